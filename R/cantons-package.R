@@ -1,0 +1,4 @@
+#' @keywords internal
+#' @importFrom rlang %||% .data
+#' @importClassesFrom Matrix dgCMatrix
+"_PACKAGE"

@@ -1,0 +1,47 @@
+# Every error is a `cantons_error` with a subclass for its kind, and shows the user's own call.
+abort_cantons <- function(message, kind, ..., .envir = parent.frame()) {
+  cli::cli_abort(
+    message,
+    class = c(paste0("cantons_error_", kind), "cantons_error"),
+    call = user_call(), .envir = .envir, ...
+  )
+}
+
+inform_cantons <- function(message, kind, .envir = parent.frame()) {
+  cli::cli_inform(
+    message,
+    class = c(paste0("cantons_message_", kind), "cantons_message"), .envir = .envir
+  )
+}
+
+# The outermost call into this package.
+user_call <- function() {
+  package <- topenv(environment(user_call))
+  for (frame in seq_len(sys.nframe())) {
+    if (identical(environment(sys.function(frame)), package)) {
+      return(sys.call(frame))
+    }
+  }
+}
+
+# Stops because `wanted` is not among `known`, and offers the nearest spellings.
+abort_unknown <- function(wanted, known, what) {
+  known <- as.character(known)
+  distance <- utils::adist(wanted[[1]], known, ignore.case = TRUE)
+  nearest <- utils::head(known[order(distance)], 3)
+  abort_cantons(
+    c(
+      "Can't find the {what} {.val {wanted}}.",
+      i = if (length(nearest) > 0) "Did you mean {.or {.val {nearest}}}?"
+    ),
+    "unknown_name",
+    nearest = nearest
+  )
+}
+
+check_known <- function(wanted, known, what) {
+  unknown <- setdiff(wanted, known)
+  if (length(unknown) > 0) {
+    abort_unknown(unknown, known, what)
+  }
+}
