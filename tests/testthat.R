@@ -1,0 +1,4 @@
+library(testthat)
+library(cantons)
+
+test_check("cantons")
