@@ -1,6 +1,9 @@
 # shellcheck shell=bash
 # Sourced by the set-up scripts: installs conda-forge's packages into an environment.
 
+# The clients catch Ctrl-C and exit as if they had failed, which would be taken for a refusal.
+trap 'exit 130' INT
+
 conda_client() {
   command -v micromamba || command -v mamba || command -v conda || {
     echo "Can't set up the environment: neither micromamba nor conda is on the PATH." >&2

@@ -1,0 +1,37 @@
+template:
+  bootstrap: 5
+
+reference:
+  - title: Find domains
+    contents:
+      - find_domains
+      - run_jgrnmf
+      - run_graphpca
+      - run_smodel
+      - cluster_domains
+  - title: Work with a fit
+    contents:
+      - get_fit
+      - add_domains
+      - matches("cantons_fit")
+      - cohort
+  - title: Graphs and features
+    contents:
+      - spatial_graph
+      - adaptive_graph
+      - select_sigma
+      - spatial_genes
+      - denoise
+  - title: From domains to biology
+    contents:
+      - domain_markers
+      - summarize_domains
+      - enrich_domains
+      - domain_trajectory
+  - title: Figures
+    contents:
+      - starts_with("plot")
+  - title: Simulate and score
+    contents:
+      - simulate_tissue
+      - score_domains
