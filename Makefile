@@ -10,6 +10,7 @@ export DATA
 # $(call with_r,FIELDS) COMMAND runs it with the R packages that those fields of DESCRIPTION name.
 with_r = tools/with-r.sh "$(strip Depends Imports $(1))"
 checking := Suggests Config/Needs/check
+benchmarking := Suggests Config/Needs/bench
 demo_needs := $(if $(DATA),Config/Needs/spaceranger)
 
 crates := --manifest-path src/rust/Cargo.toml
@@ -50,9 +51,9 @@ check: own-target
 ##                 ONLY="name ..." picks scripts of inst/benchmarks; QUICK=1 only tries them
 bench: own-target
 	@tools/setup-peers.sh
-	@$(call with_r,Config/Needs/bench) $(install)
+	@$(call with_r,$(benchmarking)) $(install)
 	@CANTONS_PYTHON="$(CANTONS_CACHE)/peers/bin/python" CANTONS_QUICK="$(QUICK)" \
-	  $(call with_r,Config/Needs/bench) Rscript inst/benchmarks/run.R $(ONLY)
+	  $(call with_r,$(benchmarking)) Rscript inst/benchmarks/run.R $(ONLY)
 
 ## make dist       a tarball with the crates inside, which installs with no network
 dist:

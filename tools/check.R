@@ -26,7 +26,14 @@ count <- function(kind) sub(paste0(".*", kind, " ([0-9]+).*"), "\\1", log[max(ta
 writeLines(c("", report, ""))
 cat(count("PASS"), "passed,", count("FAIL"), "failed,", count("SKIP"), "skipped\n")
 
-if (result$status != 0 || length(c(result$errors, result$warnings)) > 0) {
+# That this machine lacks a script of Debian's says nothing about the package.
+not_ours <- paste(
+  "checking top-level files ... WARNING A complete check needs the checkbashisms script.",
+  "See section Configure and cleanup in the Writing R Extensions manual."
+)
+letters_of <- function(text) gsub("[^A-Za-z]", "", text)
+warnings <- setdiff(letters_of(result$warnings), letters_of(not_ours))
+if (result$status != 0 || length(c(result$errors, warnings)) > 0) {
   stop("R CMD check found an error or a warning.", call. = FALSE)
 }
 if (identical(Sys.getenv("CI"), "true") && any(grepl("not installed|cannot be loaded", report))) {

@@ -19,14 +19,16 @@ compiled_crates <- function() {
 # Cargo wants a manifest for every crate in Cargo.lock, but sources only for those it compiles.
 slim_crate <- function(folder, compiled) {
   withr::local_dir(folder)
+  checksum <- jsonlite::read_json(".cargo-checksum.json")$package
+  files <- list.files(all.files = TRUE, no.. = TRUE)
   if (compiled) {
     extras <- "^([.].*|tests?|benches|examples|docs?|assets|images|(CHANGE|RELEASE).*|Cargo.lock)$"
-    unwanted <- list.files(pattern = extras, all.files = TRUE, no.. = TRUE)
+    unlink(grep(extras, files, value = TRUE), recursive = TRUE)
   } else {
-    unwanted <- setdiff(list.files(all.files = TRUE, no.. = TRUE), "Cargo.toml")
+    unlink(setdiff(files, "Cargo.toml"), recursive = TRUE)
+    dir.create("src")
+    file.create("src/lib.rs")
   }
-  checksum <- jsonlite::read_json(".cargo-checksum.json")$package
-  unlink(unwanted, recursive = TRUE)
   writeLines(sprintf('{"files":{},"package":"%s"}', checksum), ".cargo-checksum.json")
 }
 

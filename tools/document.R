@@ -6,6 +6,7 @@ wrappers <- .Call(
   getNativeSymbolInfo("wrap__make_cantons_wrappers", bindings),
   use_symbols = TRUE, package_name = "cantons"
 )
-cat(wrappers, file = "R/extendr-wrappers.R")
+header <- "# Generated from src/rust by `make document`: do not edit by hand.\n"
+writeLines(c(header, trimws(wrappers)), "R/extendr-wrappers.R")
 
 roxygen2::roxygenise()
