@@ -1,0 +1,167 @@
+#' Sections that stay on disk or on other machines
+#'
+#' A cohort names sections that need never be in memory together. The fitting functions,
+#' [domain_markers()] and [summarize_domains()] take it as `x`. They load each section a fixed
+#' number of times and keep only summaries. [add_domains()] writes the fit into a section.
+#'
+#' Work is sent through the future package, so [future::plan()] decides where sections are loaded:
+#' in this process (the default), in other processes, on other machines or under a scheduler.
+#' Workers need cantons installed, and access to the sections.
+#'
+#' @param sections A vector or list with one element for each section, usually a file's path. Its
+#'   names, or else the files' names, name the sections. Two elements are never one section.
+#' @param load A function that turns one element into a Seurat or SpatialExperiment object. It is
+#'   sent to the workers with its environment, so define it at the top level.
+#'
+#' @return A `cantons_cohort`.
+#' @export
+#' @examplesIf rlang::is_installed(c("future", "SpatialExperiment"))
+#' files <- c(first = tempfile(), second = tempfile())
+#' for (file in files) {
+#'   saveRDS(simulate_tissue(n_spots = 300, as = "SpatialExperiment"), file)
+#' }
+#' cohort(files)
+#' unlink(files)
+cohort <- function(sections, load = readRDS) {
+  if (!is.vector(sections) || length(sections) == 0 || anyNA(sections)) {
+    abort_argument(sections, "sections", "a vector or list with an element for each section")
+  }
+  if (!is.function(load)) {
+    abort_argument(load, "load", "a function")
+  }
+  names <- name_sections(sections)
+  # Workers may have another working directory.
+  if (is.character(sections) && identical(load, readRDS)) {
+    sections <- normalizePath(sections, mustWork = FALSE)
+  }
+  sections <- rlang::set_names(as.list(sections), names)
+  structure(list(sections = sections, load = load), class = "cantons_cohort")
+}
+
+name_sections <- function(sections) {
+  names <- paste0("section", seq_along(sections))
+  if (all(vapply(sections, is_string, logical(1)))) {
+    paths <- unlist(sections, use.names = FALSE)
+    files <- sub("(.)\\.[A-Za-z][[:alnum:]]*$", "\\1", basename(paths))
+    names <- if (anyDuplicated(files)) make.unique(paths) else files
+  }
+  given <- nzchar(rlang::names2(sections))
+  names[given] <- names(sections)[given]
+  if (anyDuplicated(names)) {
+    abort_cantons(
+      "{.arg sections} must have distinct names, but repeats {.val {names[duplicated(names)]}}.",
+      "argument"
+    )
+  }
+  names
+}
+
+#' @export
+print.cantons_cohort <- function(x, ...) {
+  names <- names(x$sections)
+  cat(cli::format_inline("A cohort of {length(names)} section{?s}: {.val {names}}"), "\n", sep = "")
+  invisible(x)
+}
+
+# fun(loaded section, each[[i]], ...) for every section, as a named list. The first failure stops
+# the pass, and cancels the rest.
+map_sections <- function(cohort, fun, ..., each = NULL) {
+  rlang::check_installed("future", version = "1.49.0", call = user_call())
+  withr::local_preserve_seed()
+  load <- cohort$load
+  needs <- future::getGlobalsAndPackages(quote(load), environment(), maxSize = Inf)
+  fun <- without_baggage(fun)
+  names <- names(cohort$sections)
+  results <- rlang::set_names(vector("list", length(names)), names)
+  running <- list()
+  on.exit(lapply(running, future::cancel), add = TRUE)
+
+  collect_finished <- function() {
+    for (name in names(Filter(future::resolved, running))) {
+      results[name] <<- list(section_value(running[[name]], name))
+      running[[name]] <<- NULL
+    }
+  }
+  for (i in seq_along(names)) {
+    job <- list(
+      section = cohort$sections[[i]], load = load, fun = fun,
+      arguments = c(unname(as.list(each[i])), list(...))
+    )
+    # The job is part of the call, so that it can't clash with a global that `load` uses.
+    running[[names[[i]]]] <- on_worker(names[[i]], future::future(
+      as.call(list(run_section, job)),
+      substitute = FALSE, envir = globalenv(), seed = NULL,
+      globals = needs$globals[names(needs$globals) != "load"], packages = needs$packages
+    ))
+    collect_finished()
+  }
+  while (length(running) > 0) {
+    Sys.sleep(0.01)
+    collect_finished()
+  }
+  results
+}
+
+# A closure would take the whole frame that made it to the worker. This copy keeps only the
+# variables that it uses.
+without_baggage <- function(fun) {
+  frame <- environment(fun)
+  if (is.null(frame) || identical(frame, topenv(frame))) {
+    return(fun)
+  }
+  lean <- new.env(parent = topenv(frame))
+  keep <- function(closure) {
+    for (name in setdiff(codetools::findGlobals(closure), names(lean))) {
+      value <- get0(name, frame)
+      if (!identical(value, get0(name, parent.env(lean))) || is.null(value)) {
+        lean[[name]] <- value
+        if (is.function(value) && identical(environment(value), frame)) {
+          lean[[name]] <- keep(value)
+        }
+      }
+    }
+    rlang::set_env(closure, lean)
+  }
+  keep(fun)
+}
+
+# Runs on the worker. An error travels back as text, since its call and trace may hold the section.
+run_section <- function(job) {
+  step <- "load"
+  tryCatch(
+    {
+      section <- job$load(job$section)
+      step <- "process"
+      run <- function(...) job$fun(section, ...)
+      list(value = do.call(run, job$arguments, quote = TRUE))
+    },
+    error = function(error) {
+      kinds <- grep("^cantons_error_", class(error), value = TRUE)
+      list(step = step, problem = conditionMessage(error), kinds = sub("cantons_error_", "", kinds))
+    }
+  )
+}
+
+section_value <- function(future, name) {
+  outcome <- on_worker(name, future::value(future))
+  if (!is.null(outcome$problem)) {
+    abort_cantons(
+      "Can't {outcome$step} section {.val {name}}.", c("section", outcome$kinds),
+      parent = simpleError(outcome$problem)
+    )
+  }
+  outcome$value
+}
+
+on_worker <- function(name, expr) {
+  tryCatch(expr, FutureError = function(error) {
+    abort_cantons(
+      c(
+        "The worker for section {.val {name}} stopped before it finished.",
+        i = "Did it run out of memory? Try fewer workers in {.fn future::plan}."
+      ),
+      "section",
+      parent = simpleError(conditionMessage(error))
+    )
+  })
+}

@@ -1,0 +1,48 @@
+# Writes to a Seurat object's slots. Its setters validate the whole object each time, which takes
+# seconds for a million cells, and Misc<- strips the class of a list.
+
+#' @export
+container_taken_names.Seurat <- function(x) {
+  slots <- c("assays", "reductions", "graphs", "neighbors", "images", "meta.data")
+  unlist(lapply(slots, \(slot) names(attr(x, slot))))
+}
+
+#' @export
+container_set_results.Seurat <- function(x, record, columns) {
+  for (name in names(columns)) {
+    x@meta.data[[name]] <- columns[[name]]
+  }
+  x@misc[["cantons"]] <- record
+  x
+}
+
+# A reduction holds the fitted cells only, since FindNeighbors() and RunUMAP() fail on NA. It
+# belongs to one assay, so it takes the first modality's loadings.
+#' @export
+container_set_reduction.Seurat <- function(x, fit) {
+  name <- fit$params$name
+  key <- reduction_key(x, name)
+  components <- paste0(key, seq_len(ncol(fit$embedding)))
+  fitted <- which(!is.na(fit$embedding[, 1]))
+  embedding <- take_rows(fit$embedding, fitted)
+  dimnames(embedding) <- list(rownames(x@meta.data)[fitted], components)
+  loadings <- first_loadings(fit)
+  colnames(loadings) <- components
+  x@reductions[[name]] <- SeuratObject::CreateDimReducObject(
+    embedding, loadings,
+    key = key,
+    assay = c(intersect(names(fit$preprocessing), names(x@assays)), x@active.assay)[[1]]
+  )
+  x
+}
+
+# Keys are a letter, then letters or digits, then "_", and no two parts of an object share one.
+reduction_key <- function(x, name) {
+  others <- c(x@assays, x@images, x@reductions[names(x@reductions) != name])
+  taken <- c("md_", vapply(others, \(part) part@key[1], character(1)))
+  key <- sub("^([0-9]|$)", "X\\1", gsub("[^A-Za-z0-9]", "", name, perl = TRUE))
+  while (paste0(key, "_") %in% taken) {
+    key <- paste0(key, "x")
+  }
+  paste0(key, "_")
+}

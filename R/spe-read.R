@@ -1,0 +1,78 @@
+# Reads a SpatialExperiment. A SingleCellExperiment works too, given `coords`. Everything in them is
+# aligned by position, so barcodes may repeat between sections.
+
+#' @export
+container_spots.SingleCellExperiment <- function(x) list(n = ncol(x), names = colnames(x))
+
+#' @export
+container_columns.SingleCellExperiment <- function(x) SummarizedExperiment::colData(x)
+
+#' @export
+container_reduction_names.SingleCellExperiment <- function(x) {
+  SingleCellExperiment::reducedDimNames(x)
+}
+
+#' @export
+container_reduction.SingleCellExperiment <- function(x, name) {
+  as.matrix(SingleCellExperiment::reducedDim(x, name, withDimnames = FALSE))
+}
+
+#' @export
+container_record.SingleCellExperiment <- function(x) S4Vectors::metadata(x)[["cantons"]]
+
+#' @export
+container_positions.SingleCellExperiment <- function(x) {
+  columns <- container_columns(x)
+  positions <- no_positions(ncol(x))
+  table <- if (inherits(x, "SpatialExperiment")) SpatialExperiment::spatialCoords(x)
+  if (length(table) > 0) {
+    positions[c("coords", "y_down")] <- table_positions(table)[c("coords", "y_down")]
+    positions$y_down <- positions$y_down || NROW(SpatialExperiment::imgData(x)) > 0
+  }
+  if (!is.null(columns[["sample_id"]])) {
+    ids <- as.character(columns[["sample_id"]])
+    positions$sample <- factor(ids, unique(ids))
+  }
+  positions$off_tissue <- is_off_tissue(columns, ncol(x))
+  positions
+}
+
+#' @export
+container_images.SingleCellExperiment <- function(x) {
+  images <- if (inherits(x, "SpatialExperiment")) SpatialExperiment::imgData(x)
+  scaled <- which(is.finite(images$scaleFactor))
+  first <- scaled[!duplicated(images$sample_id[scaled])]
+  lapply(rlang::set_names(first, images$sample_id[first]), function(i) {
+    placed_image(SpatialExperiment::imgRaster(images$data[[i]]), images$scaleFactor[[i]])
+  })
+}
+
+#' @export
+container_modalities.SingleCellExperiment <- function(x, assay, layer) {
+  main <- SingleCellExperiment::mainExpName(x)
+  alternatives <- SingleCellExperiment::altExpNames(x)
+  # To a Bioconductor user, an "assay" is what this package calls a layer.
+  main_layers <- SummarizedExperiment::assayNames(x)
+  main_names <- c(main %||% c("RNA", "rna"), "main")
+  check_known(assay, c(main_names, alternatives, main_layers), "assay")
+
+  lapply(modality_requests(assay %||% main %||% "main", layer), function(one) {
+    if (one$assay %in% alternatives) {
+      experiment <- SingleCellExperiment::altExp(x, one$assay, withDimnames = FALSE)
+      return(experiment_modality(experiment, one$assay, one$layer))
+    }
+    experiment_modality(x, one$assay, if (one$assay %in% main_names) one$layer else one$assay)
+  })
+}
+
+experiment_modality <- function(experiment, name, layer) {
+  layers <- SummarizedExperiment::assayNames(experiment)
+  check_known(layer, layers, "layer")
+  if (length(SummarizedExperiment::assays(experiment, withDimnames = FALSE)) == 0) {
+    abort_cantons("The experiment {.val {name}} of {.arg x} has no assay to read.", "modalities")
+  }
+  index <- match(layer %||% "counts", layers, nomatch = 1L)
+  matrix <- SummarizedExperiment::assay(experiment, index, withDimnames = FALSE)
+  part <- stored_part(matrix, rownames(experiment))
+  stored_modality(list(part), modality_kind(name), layers[index] %||% NA_character_)
+}

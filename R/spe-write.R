@@ -1,0 +1,26 @@
+# Writes to a SpatialExperiment or a SingleCellExperiment.
+
+#' @export
+container_taken_names.SingleCellExperiment <- function(x) container_reduction_names(x)
+
+#' @export
+container_set_results.SingleCellExperiment <- function(x, record, columns) {
+  # SpatialExperiment's colData<- tabulates the sample ids again, though they do not change.
+  for (name in names(columns)) {
+    x@colData[[name]] <- columns[[name]]
+  }
+  # cbind() keeps one record for each object that it joins.
+  entries <- S4Vectors::metadata(x)
+  entries[which(names(entries) == "cantons")] <- NULL
+  S4Vectors::metadata(x) <- c(entries, list(cantons = record))
+  x
+}
+
+# The loadings go where scater's runPCA() puts them.
+#' @export
+container_set_reduction.SingleCellExperiment <- function(x, fit) {
+  embedding <- structure(fit$embedding, rotation = first_loadings(fit))
+  rownames(embedding) <- colnames(x)
+  SingleCellExperiment::reducedDim(x, fit$params$name, withDimnames = FALSE) <- embedding
+  x
+}

@@ -1,0 +1,195 @@
+# A tissue is modalities, positions and sections, aligned by spot. Everything past this file works
+# on a tissue, and knows nothing of the container that it came from.
+
+# list(modalities, coords, sample, batch) over the fitted spots, with `fitted` (their indices among
+# the `n_input` spots of `x`), `spot_names` (of all these) and `y_down` (y is an image row).
+read_tissue <- function(x, coords = NULL, sample = NULL, batch = NULL, assay = NULL, layer = NULL) {
+  containers <- as_containers(x)
+  check_orientation(containers[[1]], coords)
+  spots <- list_spots(containers)
+  modalities <- join_modalities(containers, spots, assay, layer)
+  measured <- measured_spots(modalities)
+  tissue <- select_placed(containers, spots, coords, sample, measured)
+  tissue$modalities <- lapply(modalities, subset_modality, tissue$fitted)
+  tissue$batch <- read_batch(containers, spots, batch, tissue)
+  report_left_out(tissue, sum(measured))
+  tissue
+}
+
+# A tissue without modalities and batch. `x` may also be a table of positions.
+read_positions <- function(x, coords = NULL, sample = NULL) {
+  if (is_matrix_like(x) && (is.null(coords) || is.vector(coords, "character"))) {
+    return(read_position_table(x, coords, sample))
+  }
+  containers <- as_containers(x)
+  check_orientation(containers[[1]], coords)
+  spots <- list_spots(containers)
+  select_placed(containers, spots, coords, sample, rep(TRUE, spots$n))
+}
+
+read_position_table <- function(table, coords, sample) {
+  keys <- table_keys(table)
+  if (is_string(sample) && nrow(table) > 1) {
+    check_known(sample, colnames(table), "column")
+    is_sample <- colnames(table) == sample
+    sample <- table_columns(table)[[sample]]
+    table <- table[, !is_sample, drop = FALSE]
+  }
+  if (!is.null(coords)) {
+    check_known(coords, colnames(table), "column")
+    table <- list2DF(table_columns(table)[coords])
+  }
+  spots_only <- matrix(FALSE, 1, nrow(table), dimnames = list(NULL, keys))
+  read_positions(spots_only, table, sample)
+}
+
+# list(modalities, fitted, n_input, spot_names), for work that needs no positions.
+read_modalities <- function(x, assay = NULL, layer = NULL) {
+  containers <- as_containers(x)
+  spots <- list_spots(containers)
+  modalities <- join_modalities(containers, spots, assay, layer)
+  fitted <- which(measured_spots(modalities))
+  list(
+    modalities = lapply(modalities, subset_modality, fitted),
+    fitted = fitted, n_input = spots$n, spot_names = spots$names
+  )
+}
+
+# Containers may name their default assays differently. The first one's names are used.
+join_modalities <- function(containers, spots, assay, layer) {
+  check_names(assay)
+  check_names(layer)
+  stored <- lapply(containers, container_modalities, unname(assay), unname(layer))
+  sizes <- tabulate(spots$container, length(containers))
+  modalities <- lapply(seq_along(stored[[1]]), \(i) join_modality(lapply(stored, `[[`, i), sizes))
+  rlang::set_names(modalities, names(stored[[1]]))
+}
+
+check_names <- function(value, arg = rlang::caller_arg(value)) {
+  if (!is.null(value) && !(length(value) > 0 && all(vapply(value, is_string, logical(1))))) {
+    abort_argument(value, arg, "one or more names, or NULL")
+  }
+}
+
+measured_spots <- function(modalities) {
+  measured <- Reduce(`&`, lapply(modalities, covered_spots))
+  if (!any(measured)) {
+    abort_cantons(
+      c(
+        "No spot of {.arg x} is measured in all of {.val {names(modalities)}}.",
+        i = "Modalities must share spots. Name fewer in {.arg assay}."
+      ),
+      "modalities"
+    )
+  }
+  measured
+}
+
+select_placed <- function(containers, spots, coords, sample, measured) {
+  positions <- locate_spots(containers, coords, sample, measured)
+  fitted <- which(measured & !positions$off_tissue)
+  if (length(fitted) == 0) {
+    abort_cantons(
+      c(
+        "No spot of {.arg x} lies on the tissue.",
+        i = "Check its {.field in_tissue} column and its images, or pass {.arg coords}."
+      ),
+      "coords"
+    )
+  }
+  tissue <- list(
+    coords = take_rows(positions$coords, fitted), fitted = fitted, n_input = spots$n,
+    spot_names = spots$names, y_down = positions$y_down
+  )
+  check_placed(tissue)
+  tissue$sample <- fitted_groups(positions$sample, tissue, "sample")
+  tissue
+}
+
+# The names, or failing that the numbers, of the first fitted spots for which `flagged` is TRUE.
+name_spots <- function(tissue, flagged) {
+  spots <- first_few(tissue$fitted[flagged])
+  tissue$spot_names[spots] %||% spots
+}
+
+check_placed <- function(tissue) {
+  coords <- tissue$coords
+  unplaced <- !is.finite(rowSums(coords))
+  if (any(unplaced)) {
+    abort_cantons(
+      c(
+        "{.arg coords} must be finite, but {sum(unplaced)} spot{?s} ha{?s/ve} an NA or infinite
+         position.",
+        x = "See {.val {name_spots(tissue, unplaced)}}.",
+        i = "Remove such spots, or pass their positions in {.arg coords}."
+      ),
+      "coords"
+    )
+  }
+  is_constant <- \(axis) all(coords[, axis] == coords[1, axis])
+  if (nrow(coords) > 1 && rlang::is_empty(Find(Negate(is_constant), colnames(coords)))) {
+    abort_cantons(
+      c("All spots are at one position.", i = "Pass their true positions in {.arg coords}."),
+      "coords"
+    )
+  }
+}
+
+fitted_groups <- function(group, tissue, arg) {
+  group <- drop_levels(group[tissue$fitted])
+  if (anyNA(group)) {
+    abort_cantons(
+      c(
+        "{.arg {arg}} must not be NA, but is for {sum(is.na(group))} spot{?s}.",
+        x = "See {.val {name_spots(tissue, is.na(group))}}.",
+        i = "Give such spots a label, or remove them."
+      ),
+      "sample"
+    )
+  }
+  if (nlevels(group) > max(10, length(group) / 2)) {
+    abort_cantons(
+      c(
+        "{.arg {arg}} must group the spots, but has {nlevels(group)} values for {length(group)}.",
+        i = "Is it a measurement or a spot's id?"
+      ),
+      "sample"
+    )
+  }
+  group
+}
+
+read_batch <- function(containers, spots, batch, tissue) {
+  if (is.null(batch) || isTRUE(batch)) {
+    tissue$sample
+  } else if (isFALSE(batch)) {
+    new_factor(rep(1L, length(tissue$fitted)), "all")
+  } else {
+    fitted_groups(read_grouping(containers, batch, spots), tissue, "batch")
+  }
+}
+
+report_left_out <- function(tissue, n_measured) {
+  if (n_measured < tissue$n_input) {
+    inform_cantons(
+      "{tissue$n_input - n_measured} spot{?s} {?is/are} not measured in
+       {.val {names(tissue$modalities)}}, and will be NA.",
+      "unmeasured"
+    )
+  }
+  if (length(tissue$fitted) < n_measured) {
+    inform_cantons(
+      "{n_measured - length(tissue$fitted)} spot{?s} {?is/are} off the tissue or in no image, and
+       will be NA.",
+      "off_tissue"
+    )
+  }
+  for (modality in tissue$modalities) {
+    if (any(vapply(modality$parts, \(part) anyNA(part$features), logical(1)))) {
+      inform_cantons(
+        "Using the {length(modality$features)} feature{?s} that all sections share.",
+        "shared_features"
+      )
+    }
+  }
+}

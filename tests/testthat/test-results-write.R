@@ -1,0 +1,74 @@
+tissue <- small_tissue(n_sections = 2)
+
+test_that("nothing else in a Seurat object changes", {
+  object <- as_seurat(tissue)
+  fitted <- quick_fit(object)
+  expect_true(methods::validObject(fitted))
+  expect_identical(unname(fitted$graphpca_domain), get_fit(fitted)$domain)
+  expect_equal(SeuratObject::Loadings(fitted, "graphpca"), get_fit(fitted)$loadings, ignore_attr = TRUE)
+
+  fitted@meta.data[c("graphpca_domain", "graphpca_confidence")] <- NULL
+  fitted@reductions <- object@reductions
+  fitted@misc$cantons <- NULL
+  expect_equal(fitted, object, ignore_attr = "names")
+})
+
+test_that("nothing else in a SpatialExperiment changes", {
+  object <- as_spe(tissue)
+  object$note <- "kept"
+  S4Vectors::metadata(object) <- list("unnamed", note = 1)
+  fitted <- quick_fit(object)
+  expect_true(methods::validObject(fitted))
+  expect_identical(SingleCellExperiment::reducedDimNames(fitted), "graphpca")
+
+  fitted$graphpca_domain <- fitted$graphpca_confidence <- NULL
+  SingleCellExperiment::reducedDim(fitted, "graphpca") <- NULL
+  S4Vectors::metadata(fitted)$cantons <- NULL
+  expect_equal(fitted, object)
+})
+
+test_that("the user's own columns and reductions are never overwritten", {
+  seurat <- as_seurat(tissue)
+  seurat[["pca"]] <- SeuratObject::CreateDimReducObject(
+    `colnames<-`(tissue$coords, c("PC_1", "PC_2")),
+    assay = "RNA"
+  )
+  spe <- as_spe(tissue)
+  SingleCellExperiment::reducedDim(spe, "pca") <- tissue$coords
+  for (object in list(seurat, spe)) {
+    object$true_domain <- tissue$domain
+    expect_error(quick_fit(object, name = "pca"), '"pca"', class = "cantons_error_name_taken")
+    expect_error(quick_fit(object, name = "true"), "true_domain", class = "cantons_error_name_taken")
+    labelled <- write_domains(object, "pca", tissue$domain, NULL)
+    expect_error(quick_fit(labelled, name = "pca"), class = "cantons_error_name_taken")
+  }
+  expect_error(quick_fit(seurat, name = "RNA"), class = "cantons_error_name_taken")
+  expect_identical(SeuratObject::Key(quick_fit(seurat, name = "PC")[["PC"]]), "PCx_")
+})
+
+test_that("a new fit replaces all of an old one", {
+  for (object in list(as_seurat(tissue), as_spe(tissue))) {
+    again <- quick_fit(quick_fit(object, name = "50% {of} it"), NULL, name = "50% {of} it")
+    expect_true(methods::validObject(again))
+    expect_identical(names(container_columns(again)), names(container_columns(object)))
+    expect_null(read_result(again)$domain)
+  }
+})
+
+test_that("each object of a list gets its own part, and together they give the whole fit", {
+  halves <- lapply(split(1:480, tissue$sample), take_spots, tissue = tissue)
+  fitted <- quick_fit(list(a = as_seurat(halves[[1]]), b = as_spe(halves[[2]])))
+  whole <- quick_fit(tissue$counts, coords = tissue$coords, sample = tissue$sample)
+  expect_named(fitted, c("a", "b"))
+  expect_identical(fitted$b$graphpca_domain, whole$domain[241:480])
+  expect_identical(get_fit(fitted$b)$embedding, get_fit(fitted)$embedding[241:480, ])
+  expect_identical(get_fit(fitted)$domain, whole$domain)
+})
+
+test_that("new labels remember the fit and the reduction behind them", {
+  fitted <- quick_fit(as_spe(tissue))
+  finer <- write_domains(fitted, "finer", tissue$domain, NULL, from = "graphpca")
+  result <- read_result(write_domains(finer, "finest", tissue$sample, NULL, from = "finer"))
+  expect_identical(result[c("name", "domain")], list(name = "finest", domain = tissue$sample))
+  expect_identical(result[c("fit", "embedding")], read_result(fitted)[c("fit", "embedding")])
+})

@@ -1,0 +1,74 @@
+tissue <- small_tissue()
+
+test_that("every kind of image gives the positions, in the order of the cells", {
+  for (kind in image_kinds) {
+    read <- read_tissue(seurat_with(tissue, kind))
+    expect_tissue(read, tissue)
+    expect_identical(read$y_down, grepl("Visium", kind))
+  }
+})
+
+test_that("positions follow subset(), RenameCells() and merge()", {
+  for (kind in c("VisiumV1", "VisiumV2", "segmentation", "SlideSeq")) {
+    object <- seurat_with(tissue, kind)
+    suppressWarnings({
+      part <- subset(object, cells = colnames(object)[100:31])
+      renamed <- SeuratObject::RenameCells(object, add.cell.id = "a")
+      merged <- merge(part, renamed)
+    })
+    expect_tissue(read_tissue(part), take_spots(tissue, 31:100))
+    expect_tissue(read_tissue(renamed), tissue)
+    expect_tissue(read_tissue(merged), take_spots(tissue, c(31:100, 1:240)))
+    expect_identical(as.integer(read_tissue(merged)$sample), rep(1:2, c(70, 240)))
+  }
+})
+
+test_that("cropped views are not sections", {
+  object <- seurat_with(tissue)
+  crop <- \(rows) seurat_image(tissue$coords[rows, ], "centroids")
+  object@images <- list(zoom = crop(20:60), main = crop(1:240))
+  expect_tissue(read_tissue(object), tissue)
+  expect_identical(levels(read_tissue(object)$sample), "main")
+
+  object@images <- list(left = crop(1:100), right = crop(150:240), middle = crop(90:160))
+  expect_tissue(read_tissue(object), tissue)
+  expect_identical(nlevels(read_tissue(object)$sample), 1L)
+})
+
+test_that("spots off the tissue are left out", {
+  flagged <- seurat_with(tissue, "VisiumV1")
+  flagged@images$slice@coordinates[paste0("spot", 1:40), "tissue"] <- 0
+  outside <- seurat_with(take_spots(tissue, 41:240), "VisiumV2", tissue$counts)
+  for (object in list(flagged, outside)) {
+    expect_message(read <- read_tissue(object), "40 spots", class = "cantons_message_off_tissue")
+    expect_tissue(read, take_spots(tissue, 41:240))
+  }
+})
+
+test_that("Space Ranger's pixels and image are read the same from every Seurat version", {
+  need_package("Seurat", "hdf5r")
+  folder <- data_path("vendor", "seurat_visium")
+  object <- Seurat::Load10X_Spatial(folder)
+  file <- file.path(folder, "spatial", "tissue_positions_list.csv")
+  pixels <- as.matrix(utils::read.csv(file, header = FALSE, row.names = 1)[colnames(object), 5:4])
+  old <- object
+  old@images$slice1 <- Seurat::Read10X_Image(dirname(file), image.type = "VisiumV1")
+  for (version in list(object, old)) {
+    expect_equal(read_positions(version)$coords, pixels, ignore_attr = TRUE)
+    image <- read_images(version)$slice1
+    expect_equal(image$xmax, ncol(image$raster) / object@images$slice1@scale.factors$lowres)
+  }
+})
+
+test_that("each Visium HD bin size is read by itself", {
+  need_package("Seurat", "hdf5r", "arrow")
+  object <- suppressWarnings(Seurat::Load10X_Spatial(data_path("vendor", "seurat_visium_hd")))
+  for (size in c("008um", "016um")) {
+    assay <- paste0("Spatial.", size)
+    image <- paste0("slice1.", size)
+    read <- suppressMessages(read_tissue(object, assay = assay))
+    expect_setequal(read$spot_names[read$fitted], SeuratObject::Cells(object[[image]]))
+    expect_identical(levels(read$sample), image)
+  }
+  expect_error(read_tissue(object, assay = names(object@assays)), class = "cantons_error_modalities")
+})
