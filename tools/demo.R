@@ -3,6 +3,15 @@
 
 library(cantons)
 
+read_counts <- function(path) {
+  if (dir.exists(path)) {
+    part <- function(name) list.files(path, paste0("^", name), full.names = TRUE)[1]
+    return(Seurat::ReadMtx(part("matrix"), part("barcodes"), part("features")))
+  }
+  counts <- Seurat::Read10X_h5(path)
+  if (is.list(counts)) counts[["Gene Expression"]] else counts
+}
+
 read_space_ranger <- function(folder) {
   if (dir.exists(file.path(folder, "outs"))) {
     folder <- file.path(folder, "outs")
@@ -12,21 +21,20 @@ read_space_ranger <- function(folder) {
     bins <- list.files(file.path(folder, "binned_outputs"), "^square_[0-9]+um$")
     folder <- file.path(folder, "binned_outputs", max(bins))
   }
-  counts <- list.files(folder, "(filtered|raw)_feature_bc_matrix([.]h5)?$", full.names = TRUE)
-  if (length(counts) == 0 || !dir.exists(file.path(folder, "spatial"))) {
+  found <- list.files(folder, "(filtered|raw)_feature_bc_matrix([.]h5)?$", full.names = TRUE)
+  if (length(found) == 0 || !dir.exists(file.path(folder, "spatial"))) {
     cli::cli_abort(call = NULL, c(
       "{.envvar DATA} must be a Space Ranger output folder.",
       x = "{.file {folder}} lacks {.file spatial} or {.file filtered_feature_bc_matrix.h5}."
     ))
   }
   # In the order of the alphabet, filtered counts come before raw ones.
-  read_counts <- if (dir.exists(counts[1])) Seurat::Read10X else Seurat::Read10X_h5
-  counts <- read_counts(counts[1])
-  if (is.list(counts)) {
-    counts <- counts[["Gene Expression"]]
-  }
+  counts <- read_counts(c(found[endsWith(found, ".h5")], found)[1])
   image <- Seurat::Read10X_Image(file.path(folder, "spatial"))
   spots <- intersect(colnames(counts), SeuratObject::Cells(image))
+  if (length(spots) < 2) {
+    cli::cli_abort("{.file {folder}} has no counts for the spots on its tissue.", call = NULL)
+  }
   section <- SeuratObject::CreateSeuratObject(counts[, spots], assay = "Spatial")
   section[["section"]] <- image[spots]
   section
