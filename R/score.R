@@ -106,7 +106,7 @@ best_pairing <- function(cells, dim) {
 
 embedding_scores <- function(embedding, domain, truth, threads) {
   embedded <- !is.na(embedding[, 1])
-  domain <- droplevels(replace(domain, !embedded, NA))
+  domain <- drop_levels(replace(domain, !embedded, NA))
   scores <- list()
   if (nlevels(domain) > 1) {
     scores$silhouette <- mean_silhouette(embedding, domain, threads)

@@ -1,0 +1,203 @@
+#' Find the genes that mark each domain
+#'
+#' Tests each feature in each domain against all other spots, or against chosen domains, by the
+#' two-sided Wilcoxon rank-sum test with corrections for ties and continuity. Counts are
+#' log-normalised on the fly (`log1p` of counts per 10,000), so the object needs no normalising.
+#'
+#' P-values, fold changes and shares equal those of Seurat 5's `FindAllMarkers()` with the same
+#' filters. Unlike it, this drops no row for its p-value, and it adjusts p-values by Benjamini and
+#' Hochberg's method. The adjustment is per domain and over every detected feature, before the
+#' filters, since adjusting only the large changes would overstate them.
+#'
+#' Domains that were found from the same values are bound to differ, and neighbouring spots are not
+#' independent, least of all once denoised. Use the p-values to rank markers. To compare conditions,
+#' see [summarize_domains()].
+#'
+#' @section Several sections:
+#' With `within_sections = TRUE`, spots are ranked only against those of their own section, and the
+#' sections are joined by van Elteren's test. Fold changes and shares are averaged over sections
+#' with the same weights. A section's depth or batch then can't pass for a marker of the domains
+#' that are common in it. A [cohort()] is always tested this way, in one pass over its sections.
+#'
+#' @param x A Seurat object or SpatialExperiment with domains, a list of them, a [cohort()] of them,
+#'   or a `cantons_fit` together with `data`. With `group`, a features x spots matrix will do.
+#' @param name The result to use. The default is the latest.
+#' @param group Labels to use in place of the domains: a vector with one entry per spot, or the name
+#'   of a metadata column. It needs no fit. Spots labelled `NA` are left out.
+#' @param min_pct Keep features detected in at least this share of the spots, inside or outside.
+#' @param min_logfc Keep features whose `log2_fc` is at least this far from zero.
+#' @param only_positive Whether to keep only the features that are higher inside the domain.
+#' @param domain The domains to test. The default is all. One with fewer than three spots is skipped
+#'   with a message.
+#' @param versus The domains to compare a single `domain` with. The default is all the others.
+#' @param within_sections Whether to compare spots only within their section. The default does so
+#'   for a cohort, or if `sample` is given.
+#' @param sample Each spot's section, as a vector or the name of a metadata column. The default is
+#'   the fit's sections, or else the object's.
+#' @param denoise `"none"`, or a method of [denoise()] whose values to test.
+#' @param data For a fit, which holds no counts: the matrix, object or cohort that it was made from.
+#' @param assay,layer Where the values are. The default is the fit's first modality.
+#' @param values What the values are: `"counts"`, `"log"` for log-normalised (by natural logarithm),
+#'   or `"signed"` for scaled values and components, whose `log2_fc` is a difference of means.
+#'   `"auto"` tells them apart, and says so if they are not counts.
+#' @param threads The number of threads. The default is every available core.
+#'
+#' @returns A data frame of class `cantons_markers`, ordered by domain and p-value:
+#'   * `domain`, `gene`.
+#'   * `log2_fc`: the log2 ratio of the mean counts per 10,000 inside and outside.
+#'   * `pct_in`, `pct_out`: the shares of spots, from 0 to 1, where the feature is above zero.
+#'   * `auc`: the chance that a spot inside has a higher value than one outside, ties counting half.
+#'   * `p_value`, `p_adjusted`.
+#'
+#'   It also carries every tested feature's mean and share in each domain, for [plot_markers()] and
+#'   [enrich_domains()].
+#' @export
+#' @examples
+#' tissue <- simulate_tissue(n_spots = 400, n_genes = 60, n_domains = 3)
+#' fit <- run_graphpca(tissue$counts, n_domains = 3, coords = tissue$coords)
+#' markers <- domain_markers(fit, data = tissue$counts)
+#' head(subset(markers, log2_fc > 0))
+#'
+#' # Any labels, and one against another
+#' head(domain_markers(tissue$counts, group = tissue$domain, domain = 1, versus = 2))
+domain_markers <- function(x, name = NULL, group = NULL, min_pct = 0.25, min_logfc = 0.25,
+                           only_positive = FALSE, domain = NULL, versus = NULL,
+                           within_sections = NULL, sample = NULL,
+                           denoise = c("none", "low_rank", "pseudo", "impute"), data = NULL,
+                           assay = NULL, layer = NULL,
+                           values = c("auto", "counts", "log", "signed"), threads = NULL) {
+  check_number(min_pct, 0, 1)
+  check_number(min_logfc, 0)
+  check_flag(only_positive)
+  check_comparison(domain, versus)
+  settings <- list(
+    compared = if (!is.null(versus)) c(as.character(domain), as.character(versus)),
+    within_sections = within_sections %||% (is_cohort(data %||% x) || !is.null(sample)),
+    denoise = match_choice(denoise), values = match_choice(values), threads = threads
+  )
+  check_marker_settings(settings, is_cohort(data %||% x))
+
+  labels <- list(group = group, sample = sample)
+  ranked <- map_labelled(x, name, labels, data, assay, layer, rank_section, settings)
+  groups <- Reduce(union, lapply(ranked, `[[`, "groups"))
+  check_known(c(as.character(domain), settings$compared), groups, "domain")
+  strata <- unlist(lapply(ranked, `[[`, "strata"), recursive = FALSE, use.names = FALSE)
+  strata <- drop_undetected(align_strata(strata, groups))
+  signed <- any(vapply(ranked, `[[`, NA, "signed"))
+
+  tables <- lapply(testable_groups(strata, domain), function(k) {
+    table <- marker_table(strata, k, signed)
+    change <- if (only_positive) table$log2_fc else abs(table$log2_fc)
+    # Seurat rounds the shares before it filters on them.
+    table[round(pmax(table$pct_in, table$pct_out), 3) >= min_pct & change >= min_logfc, ]
+  })
+  markers <- do.call(rbind, tables)
+  rownames(markers) <- NULL
+  structure(
+    markers,
+    profiles = group_profiles(strata, signed), class = c("cantons_markers", "data.frame")
+  )
+}
+
+# subset() would otherwise drop the profiles.
+#' @export
+`[.cantons_markers` <- function(x, ...) {
+  part <- NextMethod()
+  if (is.data.frame(part)) {
+    attr(part, "profiles") <- attr(x, "profiles")
+  }
+  part
+}
+
+check_comparison <- function(domain, versus) {
+  if (!is.null(domain) && (!is_label_vector(domain) || length(domain) == 0)) {
+    abort_argument(domain, "domain", "one or more domains")
+  }
+  if (!is.null(versus) && (length(domain) != 1 || as.character(domain) %in% versus)) {
+    abort_cantons("{.arg versus} needs a single {.arg domain} that is not among them.", "argument")
+  }
+}
+
+check_marker_settings <- function(settings, cohort) {
+  check_flag(settings$within_sections, arg = "within_sections")
+  resolve_threads(settings$threads)
+  if (cohort && !settings$within_sections) {
+    abort_cantons(
+      "{.arg within_sections} must be TRUE for a cohort, whose sections are never together.",
+      "argument"
+    )
+  }
+  if (cohort && settings$denoise != "none") {
+    abort_cantons(
+      c(
+        "{.arg denoise} must be {.val none} for a cohort.",
+        i = "Write the fit into a section with {.fn add_domains}, and test that section."
+      ),
+      "argument"
+    )
+  }
+}
+
+drop_undetected <- function(strata) {
+  present <- Reduce(`|`, lapply(strata, function(stratum) {
+    rowSums(stratum$detected > 0 | stratum$total != 0) > 0
+  }))
+  if (!any(present)) {
+    abort_cantons("The labelled spots have no counts.", "no_markers")
+  }
+  lapply(strata, index_stratum, which(present), names(strata[[1]]$sizes))
+}
+
+# A stratum says nothing about a group that it lacks, or that fills it.
+informative_strata <- function(strata, group) {
+  Filter(function(stratum) stratum$sizes[[group]] %in% seq_len(sum(stratum$sizes) - 1), strata)
+}
+
+# The positions of the wanted groups that have enough spots, inside and out.
+testable_groups <- function(strata, wanted) {
+  sizes <- pool(strata, "sizes")
+  groups <- if (is.null(wanted)) which(sizes > 0) else which(names(sizes) %in% wanted)
+  testable <- vapply(groups, function(k) {
+    compared <- pool(informative_strata(strata, k), "sizes") %||% (0 * sizes)
+    min(compared[[k]], sum(compared[-k])) >= min_domain_size
+  }, NA)
+  if (!any(testable)) {
+    abort_cantons(
+      "No domain can be tested: that takes {min_domain_size} spots inside it and as many outside.",
+      "no_domains"
+    )
+  }
+  inform_too_small(names(sizes)[groups[!testable]])
+  unname(groups[testable])
+}
+
+marker_table <- function(strata, group, signed) {
+  groups <- names(strata[[1]]$sizes)
+  tests <- test_group(informative_strata(strata, group), group, signed)
+  table <- data.frame(
+    domain = factor(groups[[group]], groups), gene = strata[[1]]$features, tests,
+    p_adjusted = stats::p.adjust(tests$p_value, "BH"), row.names = NULL
+  )
+  # On large data many p-values are zero, and the area under the curve still orders them.
+  table[order(table$p_value, -abs(table$auc - 0.5)), ]
+}
+
+group_profiles <- function(strata, signed) {
+  sizes <- pool(strata, "sizes")
+  per_spot <- function(field) {
+    means <- sweep(pool(strata, field), 2, sizes, "/")
+    dimnames(means) <- list(strata[[1]]$features, names(sizes))
+    means[, sizes > 0, drop = FALSE]
+  }
+  means <- per_spot("total")
+  list(mean = if (signed) means else log1p(means), share = per_spot("detected"))
+}
+
+# Each domain's `n` best markers among those that are higher inside it.
+top_markers <- function(markers, n) {
+  domain <- as.factor(markers$domain)
+  up <- which(markers$log2_fc > 0)
+  up <- up[order(domain[up], markers$p_adjusted[up])]
+  top <- up[sequence(tabulate(domain[up])) <= n]
+  data.frame(domain = domain[top], gene = as.character(markers$gene[top]), row = top)
+}

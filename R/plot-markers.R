@@ -1,0 +1,114 @@
+#' Plot the markers of the domains
+#'
+#' The dot plot and the heat map show each domain's top markers in every domain. Colour is a gene's
+#' log mean expression in the domain, standardised over domains, and a dot's area is the share of
+#' spots where it is detected. The volcano plot has a panel for each domain, with its top markers
+#' named.
+#'
+#' @param x The result of [domain_markers()], or anything that it takes.
+#' @param type The kind of plot.
+#' @param n How many markers to show, or to name, for each domain.
+#' @param features The genes to show or name, in place of the top markers.
+#' @param max_p_adjusted In the volcano plot, markers with a larger adjusted p-value are grey.
+#' @param ... Passed to [domain_markers()], where `x` is not its result.
+#'
+#' @returns A ggplot object.
+#' @family figures
+#' @export
+#' @examples
+#' tissue <- simulate_tissue(n_spots = 400, n_genes = 60, n_domains = 3)
+#' markers <- domain_markers(tissue$counts, group = tissue$domain)
+#' plot_markers(markers)
+#' plot_markers(markers, "heatmap", n = 8)
+#' plot_markers(markers, "volcano")
+plot_markers <- function(x, type = c("dot", "heatmap", "volcano"), n = 3, features = NULL,
+                         max_p_adjusted = 0.05, ...) {
+  type <- match_choice(type)
+  check_count(n)
+  check_number(max_p_adjusted, 0, 1)
+  is_table <- is.data.frame(x) && "gene" %in% names(x)
+  markers <- if (is_table) x else domain_markers(x, ...)
+  check_table(markers, c("domain", "gene", "log2_fc", "p_adjusted"), arg = "x")
+  top <- top_markers(markers, n)
+  if (length(features) == 0 && nrow(if (type == "volcano") markers else top) == 0) {
+    abort_cantons(
+      c("There are no markers to draw.", i = "Lower {.arg min_pct} or {.arg min_logfc}."),
+      "no_markers"
+    )
+  }
+  if (type == "volcano") {
+    check_known(features, markers$gene, "marker")
+    named <- if (is.null(features)) top$row else which(markers$gene %in% features)
+    return(volcano_plot(markers, named, max_p_adjusted))
+  }
+  profile_plot(profile_table(markers, unique(as.character(features %||% top$gene))), type)
+}
+
+#' @rdname plot_markers
+#' @export
+plot.cantons_markers <- function(x, type = c("dot", "heatmap", "volcano"), ...) {
+  plot_markers(x, type, ...)
+}
+
+profile_table <- function(markers, genes) {
+  profiles <- attr(markers, "profiles") %||% abort_cantons(
+    c(
+      "{.arg x} has lost the domains' mean expression, as a table read from a file has.",
+      i = "Use the result of {.fn domain_markers}, or {.code type = \"volcano\"}."
+    ),
+    "argument"
+  )
+  check_known(genes, rownames(profiles$mean), "gene")
+  standardised <- t(scale(t(profiles$mean[genes, , drop = FALSE])))
+  table <- expand.grid(gene = genes, domain = colnames(profiles$mean))
+  table$expression <- replace(c(standardised), is.na(standardised), 0)
+  table$share <- c(profiles$share[genes, ])
+  table
+}
+
+profile_plot <- function(table, type) {
+  marks <- if (type == "dot") {
+    list(
+      ggplot2::geom_point(ggplot2::aes(size = .data$share), shape = 21, stroke = 0.2),
+      ggplot2::scale_size_area(
+        "Share of\nspots",
+        limits = c(0, 1), max_size = min(6, 220 / nlevels(table$gene), 110 / nlevels(table$domain))
+      )
+    )
+  } else {
+    list(ggplot2::geom_tile(), ggplot2::coord_cartesian(expand = FALSE))
+  }
+  gene_text <- ggplot2::element_text(face = "italic", size = min(9, 450 / nlevels(table$gene)))
+  ggplot2::ggplot(table, ggplot2::aes(.data$domain, .data$gene, fill = .data$expression)) +
+    marks +
+    scale_signed("Scaled\nexpression", "fill") +
+    scale_x_domains(levels(table$domain)) +
+    ggplot2::scale_y_discrete(NULL, limits = rev) +
+    theme_chart() +
+    ggplot2::theme(axis.text.y = gene_text)
+}
+
+volcano_plot <- function(markers, named, max_p_adjusted) {
+  points <- as.data.frame(markers)
+  # A p-value can underflow to zero, which has no logarithm.
+  points$evidence <- -log10(pmax(points$p_adjusted, 1e-300))
+  change <- ifelse(points$log2_fc > 0, "Higher", "Lower")
+  points$change <- replace(change, points$p_adjusted > max_p_adjusted, "Not significant")
+  ggplot2::ggplot(points, ggplot2::aes(.data$log2_fc, .data$evidence)) +
+    ggplot2::geom_point(ggplot2::aes(colour = .data$change), size = 0.8) +
+    ggrepel::geom_text_repel(
+      ggplot2::aes(label = .data$gene), points[named, ],
+      size = 2.6, fontface = "italic", min.segment.length = 0, segment.size = 0.2,
+      max.overlaps = Inf, seed = 1
+    ) +
+    ggplot2::facet_wrap("domain", scales = "free_y") +
+    ggplot2::scale_y_continuous(limits = c(0, NA), expand = ggplot2::expansion(c(0.03, 0.15))) +
+    ggplot2::scale_colour_manual(
+      NULL,
+      values = c(Higher = "#B2182B", Lower = "#2166AC", `Not significant` = "grey70"),
+      guide = ggplot2::guide_legend(override.aes = list(size = 3))
+    ) +
+    ggplot2::labs(x = "log2 fold change", y = "-log10 adjusted p-value") +
+    theme_chart() +
+    ggplot2::theme(legend.position = "bottom")
+}
