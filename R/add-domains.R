@@ -39,7 +39,10 @@ add_domains <- function(x, fit, section = NULL, name = NULL) {
 # The fit's rows in each element of its cohort, or else in each of its sections.
 fit_sections <- function(fit) {
   sizes <- fit$params$sections
-  section <- if (is.null(sizes)) fit$sample else new_factor(rep(seq_along(sizes), sizes), names(sizes))
+  section <- fit$sample
+  if (!is.null(sizes)) {
+    section <- new_factor(rep(seq_along(sizes), sizes), names(sizes))
+  }
   split(seq_along(section), section)
 }
 

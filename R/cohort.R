@@ -23,7 +23,8 @@
 #' cohort(files)
 #' unlink(files)
 cohort <- function(sections, load = readRDS) {
-  if (!is.vector(sections) || length(sections) == 0 || anyNA(sections)) {
+  is_collection <- is.character(sections) || is.numeric(sections) || rlang::is_bare_list(sections)
+  if (!is_collection || length(sections) == 0 || anyNA(sections)) {
     abort_argument(sections, "sections", "a vector or list with an element for each section")
   }
   if (!is.function(load)) {
@@ -70,7 +71,8 @@ map_sections <- function(cohort, fun, ..., each = NULL) {
   withr::local_preserve_seed()
   load <- cohort$load
   needs <- future::getGlobalsAndPackages(quote(load), environment(), maxSize = Inf)
-  fun <- without_baggage(fun)
+  job <- list(load = load, fun = without_baggage(fun))
+  shared <- lapply(list(...), \(value) if (is.function(value)) without_baggage(value) else value)
   names <- names(cohort$sections)
   results <- rlang::set_names(vector("list", length(names)), names)
   running <- list()
@@ -83,10 +85,7 @@ map_sections <- function(cohort, fun, ..., each = NULL) {
     }
   }
   for (i in seq_along(names)) {
-    job <- list(
-      section = cohort$sections[[i]], load = load, fun = fun,
-      arguments = c(unname(as.list(each[i])), list(...))
-    )
+    job[c("section", "arguments")] <- list(cohort$sections[[i]], c(unname(each[i]), shared))
     # The job is part of the call, so that it can't clash with a global that `load` uses.
     running[[names[[i]]]] <- on_worker(names[[i]], future::future(
       as.call(list(run_section, job)),
@@ -114,9 +113,9 @@ without_baggage <- function(fun) {
     for (name in setdiff(codetools::findGlobals(closure), names(lean))) {
       value <- get0(name, frame)
       if (!identical(value, get0(name, parent.env(lean))) || is.null(value)) {
-        lean[[name]] <- value
+        assign(name, value, lean)
         if (is.function(value) && identical(environment(value), frame)) {
-          lean[[name]] <- keep(value)
+          assign(name, keep(value), lean)
         }
       }
     }

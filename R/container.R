@@ -7,7 +7,8 @@ container_spots <- function(x) UseMethod("container_spots")
 # A named list of modalities as stored_modality() makes them. `assay` and `layer` may be NULL.
 container_modalities <- function(x, assay, layer) UseMethod("container_modalities")
 
-# list(coords, sample, y_down, off_tissue). `coords` is NULL if the container has no positions.
+# list(coords, sample, y_down, off_tissue). `coords` is a table, or NULL if there are no positions.
+# `sample_hint` may name a column that looks as if it held sections that the container lacks.
 container_positions <- function(x) UseMethod("container_positions")
 
 # For each section with an image, what placed_image() makes.

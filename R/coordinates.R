@@ -1,6 +1,6 @@
 # Tables of positions, however they are typed, named and ordered, as a double matrix.
 
-key_columns <- c("cell", "cells", "barcode", "barcodes", "cell_id")
+key_columns <- c("cell", "cells", "barcode", "barcodes", "cell_id", "spot", "spot_id")
 
 # The names that vendors give their axes, the most trusted first.
 axis_names <- list(
@@ -42,8 +42,9 @@ table_positions <- function(table) {
 }
 
 table_columns <- function(table) {
-  columns <- if (is.matrix(table) || inherits(table, "Matrix")) {
-    lapply(seq_len(ncol(table)), \(j) table[, j])
+  columns <- if (!inherits(table, c("data.frame", "DataFrame"))) {
+    values <- unname(as.matrix(table))
+    lapply(seq_len(ncol(values)), \(j) values[, j])
   } else {
     as.list(table)
   }
@@ -65,11 +66,11 @@ as_axis <- function(values, name) {
   }
   text <- as.character(values)
   numbers <- suppressWarnings(as.double(text))
-  unreadable <- which(is.na(numbers) & !is.na(text) & !text %in% c("", "NA", "NaN"))
+  unreadable <- setdiff(text[is.na(numbers)], c(NA, "", "NA", "NaN"))
   if (length(unreadable) > 0) {
     abort_cantons(
       c(
-        "Column {.val {name}} of {.arg coords} must hold numbers, not {.val {text[unreadable[1]]}}.",
+        "Column {.val {name}} of {.arg coords} must hold numbers, not {.val {unreadable[[1]]}}.",
         i = "Spot names belong in the row names, or in a column {.val cell} or {.val barcode}."
       ),
       "coords"
@@ -127,23 +128,17 @@ match_table_rows <- function(table, spots, needed) {
     return(rows_in_order(table, spots$n))
   }
   rows <- match(spots$names, keys)
-  missing <- needed & is.na(rows)
-  # Filtering or sorting a data frame leaves its old row numbers behind as row names.
-  if (any(missing) && is.null(table_key_column(table)) && is_row_numbering(keys, spots$names)) {
-    return(rows_in_order(table, spots$n))
+  missing <- spots$names[needed & is.na(rows)]
+  if (length(missing) > 0) {
+    # Filtering or sorting a data frame leaves its old row numbers behind as row names.
+    if (is.null(table_key_column(table)) && is_row_numbering(keys, spots$names)) {
+      return(rows_in_order(table, spots$n))
+    }
+    abort_unmatched("they have no row there", missing, keys)
   }
-  if (any(missing)) {
-    abort_unmatched(
-      "{.arg coords} has no row for {sum(missing)} spot{?s}: {.val {first_few(spots$names[missing])}}.",
-      keys
-    )
-  }
-  repeated <- c(spots$names[duplicated(spots$names)], intersect(keys[duplicated(keys)], spots$names))
+  repeated <- spots$names[duplicated(spots$names) | spots$names %in% keys[duplicated(keys)]]
   if (length(repeated) > 0) {
-    abort_unmatched(
-      "Can't match {.arg coords} to the spots, because names repeat: {.val {first_few(repeated)}}.",
-      keys
-    )
+    abort_unmatched("their names repeat", repeated, keys)
   }
   rows
 }
@@ -174,15 +169,15 @@ rows_in_order <- function(table, n) {
   seq_len(n)
 }
 
-abort_unmatched <- function(problem, keys, .envir = parent.frame()) {
+abort_unmatched <- function(reason, spots, keys) {
   abort_cantons(
     c(
-      problem,
-      i = "Its rows are named {.val {first_few(keys, 2)}} and so on. If they are in the order of
-           the spots, remove the names."
+      "Can't match {length(spots)} spot{?s} to {.arg coords}, because {reason}.",
+      x = "See {.val {first_few(spots)}}.",
+      i = "The rows of {.arg coords} have names like {.val {keys[[1]]}}. If they are in the order of
+           the spots already, remove the names."
     ),
-    "coords",
-    .envir = rlang::env(.envir, keys = keys)
+    "coords"
   )
 }
 

@@ -21,7 +21,7 @@ new_matrices <- function(x) {
     names(matrices) <- "counts"
   }
   if (!rlang::is_dictionaryish(matrices)) {
-    abort_not_modalities("The matrices in {.arg x} must have distinct names, one for each modality.")
+    abort_not_modalities("The matrices in {.arg x} must be named, each for its modality.")
   }
   structure(matrices, class = "cantons_matrices", bare = !rlang::is_bare_list(x))
 }
@@ -40,7 +40,7 @@ check_not_sections <- function(matrices) {
   same_spots <- all(vapply(spots, setequal, logical(1), spots[[1]]))
   named_as_modalities <- any(vapply(names(matrices), modality_kind, character(1)) != "other")
   if (same_genes && !(same_spots && named_as_modalities)) {
-    abort_not_modalities("The matrices in {.arg x} have the same genes, so they look like sections.")
+    abort_not_modalities("The matrices in {.arg x} look like sections: their genes are the same.")
   }
 }
 

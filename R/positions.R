@@ -7,9 +7,7 @@ locate_spots <- function(containers, coords = NULL, sample = NULL, needed = FALS
   own <- lapply(containers, container_positions)
   off_tissue <- unlist(lapply(own, `[[`, "off_tissue"), use.names = FALSE)
   if (is.null(coords)) {
-    positions <- stack_positions(own)
-    # A raw Seurat object has counts for the whole slide, but its image holds only the tissue.
-    positions$off_tissue <- unlist(lapply(own, \(one) is.na(one$sample)), use.names = FALSE)
+    positions <- stack_positions(lapply(own, parse_own_positions))
   } else {
     positions <- given_positions(containers, coords, spots, needed & !off_tissue)
   }
@@ -20,6 +18,7 @@ locate_spots <- function(containers, coords = NULL, sample = NULL, needed = FALS
     split(read_grouping(containers, sample, spots), spots$container)
   }
   positions$sample <- join_sections(sections, names(containers), rename = is.null(sample))
+  positions$sample_hint <- if (is.null(sample)) unlist(lapply(own, `[[`, "sample_hint"))[1]
   positions
 }
 
@@ -30,9 +29,8 @@ no_positions <- function(n) {
   )
 }
 
-stack_positions <- function(positions) {
-  coords <- lapply(positions, `[[`, "coords")
-  if (any(vapply(coords, is.null, logical(1)))) {
+parse_own_positions <- function(own) {
+  if (length(own$coords) == 0) {
     abort_cantons(
       c(
         "Can't find the positions of the spots in {.arg x}.",
@@ -43,8 +41,16 @@ stack_positions <- function(positions) {
       "coords"
     )
   }
+  positions <- table_positions(own$coords)
+  positions$y_down <- positions$y_down || own$y_down
+  # A raw Seurat object has counts for the whole slide, but its image holds only the tissue.
+  positions$off_tissue <- is.na(own$sample)
+  positions
+}
+
+stack_positions <- function(positions) {
   list(
-    coords = stack_coords(coords),
+    coords = stack_coords(lapply(positions, `[[`, "coords")),
     y_down = any(vapply(positions, `[[`, logical(1), "y_down")),
     off_tissue = unlist(lapply(positions, `[[`, "off_tissue"), use.names = FALSE)
   )
@@ -100,6 +106,11 @@ place_imageless <- function(sample) {
 read_grouping <- function(containers, group, spots, arg = rlang::caller_arg(group)) {
   if (is_string(group) && spots$n > 1) {
     return(as_factor(stack_column(containers, group)))
+  }
+  force(arg)
+  # What `object[["column"]]` gives in Seurat.
+  if (is.data.frame(group) && ncol(group) == 1) {
+    group <- stats::setNames(group[[1]], explicit_row_names(group))
   }
   if (!is.atomic(group) || length(group) != spots$n) {
     abort_cantons(

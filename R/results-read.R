@@ -152,17 +152,13 @@ stack_fits <- function(fits) {
 
 # list(coords, sample, y_down) for the spots of a result, NA where they have none. The object is
 # followed where it can be. What the user passed to the fit as values comes from the fit.
-result_positions <- function(x, result, coords = NULL, sample = NULL) {
+result_positions <- function(x, result) {
   fit <- result$fit
   if (inherits(x, "cantons_fit")) {
     return(list(coords = fit$coords, sample = fit$sample, y_down = isTRUE(fit$params$y_down)))
   }
   containers <- as_containers(x)
-  if (is.null(fit) || !is.null(coords) || !is.null(sample)) {
-    positions <- locate_spots(containers, coords %||% fit$params[["coords"]], sample)
-  } else {
-    positions <- recall_positions(containers, result)
-  }
+  positions <- if (is.null(fit)) locate_spots(containers) else recall_positions(containers, result)
   # A section with no result, such as Visium HD's other bin size, is not part of the picture.
   has_result <- !is.na(result$domain %||% result$embedding[, 1])
   shown <- (tabulate(positions$sample[has_result], nlevels(positions$sample)) > 0)[positions$sample]
@@ -181,7 +177,7 @@ recall_positions <- function(containers, result) {
   }
   fits <- lapply(containers, \(object) fit_entry(object, result$name)$fit)
   sizes <- vapply(fits, \(part) nrow(part$embedding), integer(1))
-  rows <- Map(\(object, part, offset) trace_spots(object, part) + offset, containers, fits, cumsum(sizes) - sizes)
+  rows <- Map(`+`, Map(trace_spots, containers, fits), cumsum(sizes) - sizes)
   rows <- unlist(rows, use.names = FALSE)
   list(
     coords = if (own[["coords"]]) positions$coords else take_rows(fit$coords, rows),

@@ -37,12 +37,14 @@ write_domains <- function(x, name, domain, confidence, from = NULL, reduction = 
   update_objects(x, function(object, rows) {
     entries <- read_record(object)$entries
     entry <- entries[[name]]
-    if (is.null(entry$fit) && !is.null(from) && from != name) {
-      source <- entries[[from]]
-      entry <- list(from = source$from %||% from, reduction = source$reduction %||% from)
+    if (is.null(entry$fit)) {
+      source <- entries[[from %||% name]]
+      entry <- list(
+        from = source$from %||% from,
+        reduction = reduction %||% source$reduction %||% from
+      )
     }
-    entry$reduction <- reduction %||% entry$reduction
-    set_result(object, name, entry %||% list(), domain[rows], confidence[rows])
+    set_result(object, name, entry, domain[rows], confidence[rows])
   })
 }
 
@@ -60,7 +62,8 @@ set_result <- function(object, name, entry, domain, confidence) {
   record$latest <- name
   # Always both or neither: the pair marks a result after merge() has dropped the record.
   columns <- list(domain, if (!is.null(domain)) confidence %||% rep(NA_real_, length(domain)))
-  container_set_results(object, record, rlang::set_names(lapply(columns, unname), result_columns(name)))
+  names(columns) <- result_columns(name)
+  container_set_results(object, record, lapply(columns, unname))
 }
 
 spot_fields <- c("domain", "confidence", "embedding", "coords", "sample")
@@ -90,10 +93,10 @@ fit_positions <- function(containers, fit) {
 own_positions <- function(containers, fit) {
   positions <- fit_positions(containers, fit)
   fitted <- which(!is.na(fit$sample))
-  same_labels <- function(a, b) all(match(levels(a), levels(b), 0L)[a] == as.integer(b))
+  sections <- match(levels(positions$sample), levels(fit$sample))[positions$sample[fitted]]
   c(
     coords = same_coords(positions$coords, fit$coords, fitted),
-    sample = !is.null(positions) && isTRUE(same_labels(positions$sample[fitted], fit$sample[fitted]))
+    sample = identical(sections, as.integer(fit$sample)[fitted])
   )
 }
 

@@ -8,6 +8,7 @@ container_positions.Seurat <- function(x) {
   positions <- no_positions(length(cells))
   positions$off_tissue <- is_off_tissue(x@meta.data, length(cells))
   if (length(x@images) == 0) {
+    positions$sample_hint <- if (length(unique(x@meta.data[["orig.ident"]])) > 1) "orig.ident"
     return(positions)
   }
   images <- lapply(x@images, image_positions)

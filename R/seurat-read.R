@@ -89,7 +89,7 @@ assay_cells <- function(x, name) {
   if (anyNA(cells)) {
     abort_cantons(
       c(
-        "The metadata of {.arg x} has no row for {sum(is.na(cells))} cell{?s} of assay {.val {name}}.",
+        "The metadata of {.arg x} has no row for {sum(is.na(cells))} cell{?s} of {.val {name}}.",
         i = "Did a join or a tibble drop the row names of {.code x@meta.data}?"
       ),
       "argument"

@@ -172,8 +172,8 @@ simulate_counts <- function(rates, noise, dropout) {
   block_size <- ceiling(2e6 / max(1, min(depth, nrow(profiles))))
 
   blocks <- lapply(seq(1, n_spots, by = block_size), function(first) {
-    block <- draw(profiles, rates$weights[, first:min(first + block_size - 1, n_spots), drop = FALSE])
-    add_noise(block, noise, dropout)
+    spots <- first:min(first + block_size - 1, n_spots)
+    add_noise(draw(profiles, rates$weights[, spots, drop = FALSE]), noise, dropout)
   })
   gather <- function(part) unlist(lapply(blocks, part))
   methods::new("dgCMatrix",

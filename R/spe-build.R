@@ -1,7 +1,7 @@
 # A SpatialExperiment from the list that simulate_tissue() makes.
 simulated_spe <- function(tissue) {
   rlang::check_installed("SpatialExperiment", call = user_call())
-  as_experiment <- function(counts) SummarizedExperiment::SummarizedExperiment(list(counts = counts))
+  as_experiment <- \(counts) SummarizedExperiment::SummarizedExperiment(list(counts = counts))
   metadata <- simulated_metadata(tissue)
   metadata$sample_id <- as.character(simulated_sample(tissue))
   SpatialExperiment::SpatialExperiment(

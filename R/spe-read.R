@@ -1,4 +1,4 @@
-# Reads a SpatialExperiment. A SingleCellExperiment works too, given `coords`. Everything in them is
+# Reads a SpatialExperiment, or a SingleCellExperiment given `coords`. Everything in them is
 # aligned by position, so barcodes may repeat between sections.
 
 #' @export
@@ -17,17 +17,21 @@ container_reduction.SingleCellExperiment <- function(x, name) {
   as.matrix(SingleCellExperiment::reducedDim(x, name, withDimnames = FALSE))
 }
 
+# cbind() keeps the record of each object that it joins. If they differ, none describes the whole.
 #' @export
-container_record.SingleCellExperiment <- function(x) S4Vectors::metadata(x)[["cantons"]]
+container_record.SingleCellExperiment <- function(x) {
+  entries <- S4Vectors::metadata(x)
+  records <- entries[which(names(entries) == "cantons")]
+  if (length(records) > 0 && all(vapply(records, identical, logical(1), records[[1]]))) records[[1]]
+}
 
 #' @export
 container_positions.SingleCellExperiment <- function(x) {
   columns <- container_columns(x)
   positions <- no_positions(ncol(x))
-  table <- if (inherits(x, "SpatialExperiment")) SpatialExperiment::spatialCoords(x)
-  if (length(table) > 0) {
-    positions[c("coords", "y_down")] <- table_positions(table)[c("coords", "y_down")]
-    positions$y_down <- positions$y_down || NROW(SpatialExperiment::imgData(x)) > 0
+  if (inherits(x, "SpatialExperiment")) {
+    positions$coords <- SpatialExperiment::spatialCoords(x)
+    positions$y_down <- NROW(SpatialExperiment::imgData(x)) > 0
   }
   if (!is.null(columns[["sample_id"]])) {
     ids <- as.character(columns[["sample_id"]])

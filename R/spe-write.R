@@ -9,7 +9,6 @@ container_set_results.SingleCellExperiment <- function(x, record, columns) {
   for (name in names(columns)) {
     x@colData[[name]] <- columns[[name]]
   }
-  # cbind() keeps one record for each object that it joins.
   entries <- S4Vectors::metadata(x)
   entries[which(names(entries) == "cantons")] <- NULL
   S4Vectors::metadata(x) <- c(entries, list(cantons = record))

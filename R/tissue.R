@@ -103,6 +103,15 @@ select_placed <- function(containers, spots, coords, sample, measured) {
   )
   check_placed(tissue)
   tissue$sample <- fitted_groups(positions$sample, tissue, "sample")
+  if (!is.null(positions$sample_hint)) {
+    inform_cantons(
+      c(
+        "Taking an object without images as one section.",
+        i = "If it holds several, pass {.code sample = \"{positions$sample_hint}\"}."
+      ),
+      "one_section"
+    )
+  }
   tissue
 }
 
@@ -126,8 +135,7 @@ check_placed <- function(tissue) {
       "coords"
     )
   }
-  is_constant <- \(axis) all(coords[, axis] == coords[1, axis])
-  if (nrow(coords) > 1 && rlang::is_empty(Find(Negate(is_constant), colnames(coords)))) {
+  if (nrow(coords) > 1 && all(t(coords) == coords[1, ])) {
     abort_cantons(
       c("All spots are at one position.", i = "Pass their true positions in {.arg coords}."),
       "coords"

@@ -49,7 +49,10 @@ seurat_image <- function(coords, kind, assay = "RNA") {
     cell = rep(rownames(table), each = 5)
   )
   fov <- \(boundary) SeuratObject::CreateFOV(list(cells = boundary), assay = assay, key = "slice_")
-  visium <- blank_visium_image(if (kind == "old VisiumV2") coords_swapped(table) else table, "slice")
+  if (kind == "old VisiumV2") {
+    table[] <- table[2:1]
+  }
+  visium <- blank_visium_image(table, "slice")
   visium@assay <- assay
   switch(kind,
     VisiumV1 = methods::new("VisiumV1",
@@ -67,5 +70,3 @@ seurat_image <- function(coords, kind, assay = "RNA") {
     SlideSeq = methods::new("SlideSeq", assay = assay, key = "slice_", coordinates = table)
   )
 }
-
-coords_swapped <- function(table) data.frame(x = table$y, y = table$x, row.names = rownames(table))

@@ -27,7 +27,8 @@ test_that("each section gets the shared arguments and its own", {
   withr::local_seed(1)
   before <- .Random.seed
   sections <- cohort(c(a = 1, b = 2), \(n) n * 10)
-  results <- map_sections(sections, \(x, own, shared) c(x, own, shared), shared = 0, each = list(5, NULL))
+  gather <- \(x, own, shared) c(x, own, shared)
+  results <- map_sections(sections, gather, shared = 0, each = list(5, NULL))
   expect_identical(results, list(a = c(10, 5, 0), b = c(20, 0)))
   expect_identical(map_sections(sections, \(x) NULL), list(a = NULL, b = NULL))
   expect_identical(.Random.seed, before)

@@ -63,5 +63,15 @@ test_that("positions that were passed as values are found again, whatever the sp
 test_that("the object's own positions are followed when they move", {
   object <- quick_fit(as_spe(tissue))
   SpatialExperiment::spatialCoords(object) <- -tissue$coords
-  expect_equal(result_positions(object, read_result(object))$coords, -tissue$coords, ignore_attr = TRUE)
+  positions <- result_positions(object, read_result(object))
+  expect_equal(positions$coords, -tissue$coords, ignore_attr = TRUE)
+})
+
+test_that("cbind() keeps a fit only if it is behind all of the parts", {
+  object <- quick_fit(as_spe(tissue))
+  join <- \(a, b) SingleCellExperiment::cbind(a[, 1:240], b[, 241:480])
+  expect_identical(get_fit(join(object, object)), get_fit(object))
+  mixed <- join(object, quick_fit(object, 2))
+  expect_error(get_fit(mixed), class = "cantons_error_no_fit")
+  expect_identical(get_fit(quick_fit(mixed))$domain, get_fit(object)$domain)
 })

@@ -70,5 +70,5 @@ test_that("each Visium HD bin size is read by itself", {
     expect_setequal(read$spot_names[read$fitted], SeuratObject::Cells(object[[image]]))
     expect_identical(levels(read$sample), image)
   }
-  expect_error(read_tissue(object, assay = names(object@assays)), class = "cantons_error_modalities")
+  expect_error(read_tissue(object, assay = names(object@assays)), "share", class = "cantons_error")
 })

@@ -44,9 +44,16 @@ test_that("a raw Visium object gives the pixels of the spots on the tissue", {
   object <- read_visium_spe(c("section1", "section2"))
   expect_message(read <- read_tissue(object), class = "cantons_message_off_tissue")
   expect_identical(read$fitted, which(object$in_tissue))
-  expect_equal(read$coords, SpatialExperiment::spatialCoords(object)[read$fitted, ], ignore_attr = TRUE)
+  pixels <- SpatialExperiment::spatialCoords(object)
+  expect_equal(read$coords, pixels[read$fitted, ], ignore_attr = TRUE)
   expect_true(read$y_down)
   images <- read_images(object)
   expect_named(images, levels(read$sample))
   expect_true(all(read$coords[, "x"] < images[[1]]$xmax, read$coords[, "y"] < images[[1]]$ymax))
+})
+
+test_that("coords stands in for positions that are unusable", {
+  object <- as_spe(replace(tissue, "coords", list(tissue$coords[, c(1, 1)])))
+  expect_error(read_tissue(object), class = "cantons_error_coords")
+  expect_tissue(read_tissue(object, S4Vectors::DataFrame(tissue$coords)[480:1, ]), tissue)
 })

@@ -3,11 +3,12 @@ halves <- lapply(split(1:480, tissue$sample), take_spots, tissue = tissue)
 
 test_that("sections and batches come from columns or vectors", {
   object <- as_seurat(tissue)
-  object$donor <- rep(c("b", "a"), 240)
+  donor <- factor(rep(c("b", "a"), 240))
+  object$donor <- as.character(donor)
   expect_identical(read_tissue(object)$batch, tissue$sample)
   expect_identical(nlevels(read_tissue(object, batch = FALSE)$batch), 1L)
-  expect_identical(read_tissue(object, batch = "donor")$batch, factor(unname(object$donor)))
-  expect_identical(read_tissue(object, sample = rev(object$donor))$sample, factor(unname(object$donor)))
+  expect_identical(read_tissue(object, batch = "donor")$batch, donor)
+  expect_identical(read_tissue(object, sample = rev(object$donor))$sample, donor)
   expect_identical(nlevels(read_tissue(object, sample = "orig.ident")$sample), 1L)
   expect_identical(read_tissue(object, coords = tissue$coords)$sample, tissue$sample)
 
@@ -52,4 +53,12 @@ test_that("counts are not copied", {
   expect_identical(
     rlang::obj_address(part$matrix@x), rlang::obj_address(object@assays$RNA@layers$counts@x)
   )
+})
+
+test_that("a merged object without images gets a hint, which `sample` silences", {
+  object <- seurat_with(tissue)
+  object$orig.ident <- tissue$sample
+  expect_message(read_tissue(object, tissue$coords), "orig.ident", class = "cantons_message")
+  read <- expect_silent(read_tissue(object, tissue$coords, object[["orig.ident"]]))
+  expect_identical(read$sample, tissue$sample)
 })
