@@ -134,7 +134,7 @@ match_table_rows <- function(table, spots, needed) {
     if (is.null(table_key_column(table)) && is_row_numbering(keys, spots$names)) {
       return(rows_in_order(table, spots$n))
     }
-    abort_unmatched("they have no row there", missing, keys)
+    abort_unmatched("rows are missing", missing, keys)
   }
   repeated <- spots$names[duplicated(spots$names) | spots$names %in% keys[duplicated(keys)]]
   if (length(repeated) > 0) {

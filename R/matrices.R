@@ -99,11 +99,17 @@ match_columns <- function(matrix, name, spots) {
 #' @export
 container_positions.cantons_matrices <- function(x) no_positions(ncol(x[[1]]))
 
-#' @export
-container_columns.cantons_matrices <- function(x) list()
-
-#' @export
-container_reduction_names.cantons_matrices <- function(x) character()
+check_has_metadata <- function(container, name) {
+  if (inherits(container, "cantons_matrices")) {
+    abort_cantons(
+      c(
+        "Can't look up {.val {name}}, because a matrix has no metadata columns or reductions.",
+        i = "Pass the values themselves, one for each spot."
+      ),
+      "unknown_name"
+    )
+  }
+}
 
 # Objects fix which way their matrices lie. For a bare one, only `coords` can tell.
 check_orientation <- function(matrices, coords) {

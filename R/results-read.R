@@ -225,6 +225,7 @@ read_reduction <- function(x, reduction) {
 
 stack_column <- function(containers, column) {
   stack_values(lapply(containers, function(container) {
+    check_has_metadata(container, column)
     columns <- container_columns(container)
     check_known(column, names(columns), "metadata column")
     values <- columns[[column]]
@@ -234,6 +235,7 @@ stack_column <- function(containers, column) {
 
 stack_reduction <- function(containers, reduction) {
   embeddings <- lapply(containers, function(container) {
+    check_has_metadata(container, reduction)
     check_known(reduction, container_reduction_names(container), "reduction")
     embedding <- container_reduction(container, reduction)
     names <- list(container_spots(container)$names, colnames(embedding))

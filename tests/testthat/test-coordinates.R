@@ -60,6 +60,7 @@ test_that("wrong positions are refused, by spot or column", {
   expect_refused(table[1], "2 or 3")
   expect_refused(data.frame(id = spots, table), '"id"')
   expect_refused(matrix(1, 240, 2), "one position")
+  expect_error(read_coords(c("x", "y")), "values", class = "cantons_error_unknown_name")
   expect_error(read_coords(1:240), "coords", class = "cantons_error_argument")
 })
 
