@@ -26,19 +26,26 @@ spots_grob <- function(spots, ranges) {
   )
 }
 
+# Each pixel takes one spot's colour. Rasterisers that blend overlapping spots, as scattermore
+# does, would mix two domains into the colour of a third.
 spots_raster <- function(spots, ranges) {
-  # Eight pixels across a spot make it round. The cap bounds the size of the file.
-  diameter <- spots$diameter[[1]]
-  pixel <- max(diameter / 8, max(ranges) / 1500)
-  colours <- unique(spots$colour)
-  rgba <- grDevices::col2rgb(colours, alpha = TRUE)[, match(spots$colour, colours), drop = FALSE]
-  rgba["alpha", ] <- rgba["alpha", ] * replace(spots$alpha, is.na(spots$alpha), 1)
-  image <- scattermore::scattermore(
-    cbind(spots$x, spots$y),
-    size = ceiling(ranges / pixel), xlim = c(0, 1), ylim = c(0, 1),
-    rgba = rgba, cex = max(diameter / pixel / 2, 1)
-  )
-  grid::rasterGrob(image, width = grid::unit(1, "npc"), height = grid::unit(1, "npc"))
+  # Twelve pixels across a spot make it round. The cap bounds the size of the file.
+  pixel <- max(spots$diameter[[1]] / 12, max(ranges) / 1500)
+  size <- ceiling(ranges / pixel)
+  radius <- max(spots$diameter[[1]] / pixel / 2, 1)
+  disc <- expand.grid(x = -6:6, y = -6:6)
+  disc <- disc[disc$x^2 + disc$y^2 <= radius^2, ]
+  owner <- matrix(NA_integer_, size[["y"]], size[["x"]])
+  # The centres come last, so that each pixel goes to the nearest spot.
+  for (k in order(-(disc$x^2 + disc$y^2))) {
+    row <- ceiling((1 - spots$y) * size[["y"]]) + disc$y[[k]]
+    column <- ceiling(spots$x * size[["x"]]) + disc$x[[k]]
+    visible <- which(row >= 1 & row <= size[["y"]] & column >= 1 & column <= size[["x"]])
+    owner[cbind(row, column)[visible, , drop = FALSE]] <- visible
+  }
+  image <- matrix(ggplot2::alpha(spots$colour, spots$alpha)[owner], nrow(owner))
+  whole <- grid::unit(1, "npc")
+  grid::rasterGrob(image, width = whole, height = whole, interpolate = FALSE)
 }
 
 # One image per panel, which annotation_raster() can't do. `images` is named by section, and
