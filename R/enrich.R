@@ -46,6 +46,7 @@ enrich_domains <- function(markers, gene_sets = "GO", universe = NULL, org_db = 
   check_count(min_size)
   check_count(max_size, min = min_size, max = Inf)
   universe <- read_universe(universe, markers)
+  markers$domain <- as_labels(markers$domain)
   top <- top_markers(markers[which(markers$p_adjusted <= max_p_adjusted), ], n_top)
   queries <- marker_queries(top, universe)
 

@@ -35,7 +35,7 @@ check_data <- function(x, data) {
 }
 
 numeric_columns <- function(x) {
-  columns <- container_columns(as_containers(x)[[1]])
+  columns <- if (holds_objects(x)) container_columns(as_containers(x)[[1]])
   Filter(function(name) is.numeric(columns[[name]]), names(columns))
 }
 

@@ -32,8 +32,10 @@ read_gmt <- function(path) {
   if (all(blank)) {
     abort_cantons("The GMT file {.file {path}} is empty.", "file")
   }
+  # One set may be empty. If all are, this is some other table.
+  is_set <- lengths(cells) >= 2 & nzchar(names(genes)) & any(lengths(genes) > 0)
   check_gmt_lines(
-    blank | (lengths(genes) > 0 & nzchar(names(genes))), path, "is not a gene set",
+    blank | is_set, path, "is not a gene set",
     "Each line must hold a name, a description and the genes, separated by tabs."
   )
   genes[!blank]
@@ -87,6 +89,8 @@ need_annotation <- function(package) {
 
 # Every pair of one of `ids` and an entry of `columns`.
 look_up_ids <- function(org_db, ids, columns) {
+  # An S4 generic would strip the class from an error in a lazy argument.
+  force(org_db)
   kind <- id_kind(ids)
   known <- AnnotationDbi::keys(org_db, kind)
   # A few symbols, such as C3, are spelled alike in human and mouse, so a few matches mean nothing.

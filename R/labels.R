@@ -78,7 +78,7 @@ domain_sections <- function(x, result) {
     return(result_positions(x, result)$sample)
   }
   containers <- as_containers(x)
-  sections <- lapply(containers, \(container) place_imageless(container_positions(container)$sample))
+  sections <- lapply(containers, \(one) place_imageless(container_positions(one)$sample))
   join_sections(sections, names(containers), rename = TRUE)
 }
 
@@ -116,8 +116,9 @@ match_spots <- function(spot_names, n_spots, given, spots_arg, given_arg) {
     return(seq_len(n_spots))
   }
   places <- match(spot_names, names(given))
-  if (anyNA(places)) {
-    abort_cantons(c(problem, x = "It lacks {.val {first_few(spot_names[is.na(places)])}}."), "mismatch")
+  absent <- spot_names[is.na(places)]
+  if (length(absent) > 0) {
+    abort_cantons(c(problem, x = "It lacks {.val {first_few(absent)}}."), "mismatch")
   }
   places
 }

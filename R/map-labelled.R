@@ -1,6 +1,6 @@
 # Runs `fun(input, settings)` on `x`, or on each section of a cohort, and gives a list of the
 # results. `input` is read_expression()'s, with a `domain` for each of the modality's spots.
-# `labels` holds the user's `group` and `sample`, and `sample_arg` is the user's name for the latter.
+# `labels` holds the user's `group` and `sample`, which the user knows as `sample_arg`.
 map_labelled <- function(x, name, labels, data, assay, layer, fun, settings,
                          sample_arg = "sample") {
   request <- list(name = name, assay = assay, layer = layer, sample_arg = sample_arg)

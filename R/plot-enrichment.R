@@ -43,6 +43,9 @@ plot.cantons_enrichment <- function(x, n = NULL, max_p_adjusted = 0.05, ...) {
     scale_x_domains(names(best)) +
     ggplot2::scale_y_discrete(NULL, labels = function(terms) cli::ansi_strtrim(terms, 55)) +
     ggplot2::scale_size_area("Markers", max_size = 5) +
-    ggplot2::scale_colour_viridis_c("-log10\nadjusted p", option = "mako", direction = -1, end = 0.8) +
+    ggplot2::scale_colour_viridis_c(
+      "-log10\nadjusted p",
+      option = "mako", direction = -1, end = 0.8
+    ) +
     theme_chart()
 }

@@ -155,6 +155,8 @@ scale_feature <- function(shades, title) {
   if (any(shades < 0, na.rm = TRUE)) {
     scale_signed(title)
   } else {
-    ggplot2::scale_colour_viridis_c(title, na.value = unlabelled_colour)
+    # A constant, such as a gene that is never detected, would otherwise take the middle colour.
+    limits <- function(range) range + c(0, range[[1]] == range[[2]])
+    ggplot2::scale_colour_viridis_c(title, limits = limits, na.value = unlabelled_colour)
   }
 }

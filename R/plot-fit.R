@@ -83,7 +83,7 @@ convergence_plot <- function(convergence) {
     ggplot2::scale_x_continuous("Iteration", breaks = whole_breaks) +
     ggplot2::labs(
       y = "Objective",
-      subtitle = cli::pluralize("{outcome} after {convergence$iterations} iteration{?s}")
+      subtitle = paste(outcome, cli::pluralize("after {convergence$iterations} iteration{?s}"))
     ) +
     theme_chart()
 }

@@ -34,16 +34,16 @@ section_frame <- function(x, y) {
   c(centre_x = mean(range(x)), centre_y = mean(range(y)), unit = unit, spacing = spacing)
 }
 
-# The typical distance to the third nearest spot: a grid's pitch, and for scattered cells about the
+# The typical distance to the fourth nearest spot: a grid's pitch, and for scattered cells about the
 # width that covers the tissue.
 spot_spacing <- function(x, y) {
-  third_nearest <- function(spot) {
+  fourth_nearest <- function(spot) {
     squared <- (x - x[[spot]])^2 + (y - y[[spot]])^2
     squared <- squared[squared > 0]
-    k <- min(3, length(squared))
+    k <- min(4, length(squared))
     if (k == 0) 1 else sqrt(sort(squared, partial = k)[[k]])
   }
-  stats::median(vapply(even_sample(seq_along(x), 21), third_nearest, numeric(1)))
+  stats::median(vapply(even_sample(seq_along(x), 21), fourth_nearest, numeric(1)))
 }
 
 check_map_style <- function(image, point_size, raster) {

@@ -73,7 +73,7 @@ print.cantons_trajectory <- function(x, ...) {
   n_spots <- format(sum(!is.na(x$pseudotime)), big.mark = ",")
   paths <- vapply(x$lineages, paste, "", collapse = " -> ")
   writeLines(c(
-    cli::pluralize("A trajectory of {length(paths)} lineage{?s} through {n_spots} spots"),
+    paste(cli::pluralize("A trajectory of {length(paths)} lineage{?s} through"), n_spots, "spots"),
     paste0(names(paths), ": ", paths)
   ))
   invisible(x)
@@ -111,12 +111,15 @@ domain_distances <- function(shapes) {
   n_dimensions <- length(shapes[[1]]$centre)
   full <- all(vapply(shapes, `[[`, numeric(1), "size") > n_dimensions)
   distance <- function(a, b) {
+    if (identical(a$centre, b$centre)) {
+      return(0)
+    }
     spread <- a$covariance + b$covariance
     if (!full) {
       spread <- diag(diag(spread), n_dimensions)
     }
     # The ridge is for components that are constant in both domains, as NMF's often are.
-    ridge <- 1e-8 * (mean(diag(spread)) + mean((a$centre - b$centre)^2)) + .Machine$double.xmin
+    ridge <- 1e-8 * (mean(diag(spread)) + mean((a$centre - b$centre)^2))
     sqrt(stats::mahalanobis(a$centre, b$centre, spread + diag(ridge, n_dimensions)))
   }
   vapply(shapes, function(a) vapply(shapes, distance, numeric(1), a), numeric(length(shapes)))

@@ -9,46 +9,41 @@ pool <- function(items, field) Reduce(`+`, lapply(items, `[[`, field))
 # by 1 / (n + 1). With a single stratum, everything here is the ordinary test.
 test_group <- function(strata, group, signed) {
   contrasts <- lapply(strata, contrast_stratum, group)
-  pooled <- function(field) pool(contrasts, field)
-  pairs <- pooled("pairs")
-  shift <- pooled("wins") - pairs / 2
-  continuity <- min(vapply(contrasts, `[[`, numeric(1), "weight")) / 2
-  deviation <- sqrt(pooled("variance"))
-  z <- ifelse(deviation > 0, pmax(abs(shift) - continuity, 0) / deviation, 0)
-  mean_in <- pooled("mean_in") / pairs
-  mean_out <- pooled("mean_out") / pairs
+  field <- function(name) lapply(contrasts, `[[`, name)
+  weights <- unlist(field("weight"))
+  shares <- proportions(weights * unlist(field("pairs")))
+  # Means and shares are averaged with the test's weights, so they too compare within strata.
+  average <- function(name) Reduce(`+`, Map(`*`, field(name), shares))
+  shift <- Reduce(`+`, Map(`*`, field("shift"), weights))
+  deviation <- sqrt(Reduce(`+`, Map(`*`, field("variance"), weights^2)))
+  z <- ifelse(deviation > 0, pmax(abs(shift) - min(weights) / 2, 0) / deviation, 0)
   list(
     log2_fc = if (signed) {
-      mean_in - mean_out
+      average("mean_in") - average("mean_out")
     } else {
-      # Seurat adds one to a group's sum, not to its mean.
-      log2(mean_in + pooled("unit_in") / pairs) - log2(mean_out + pooled("unit_out") / pairs)
+      log2(average("padded_in") / average("padded_out"))
     },
-    pct_in = pooled("pct_in") / pairs,
-    pct_out = pooled("pct_out") / pairs,
-    auc = pooled("wins") / pairs,
+    pct_in = average("pct_in"), pct_out = average("pct_out"), auc = average("auc"),
     p_value = 2 * stats::pnorm(-z)
   )
 }
 
-# Each field is weighted, so that fields add up over strata. Means and shares take the weights of
-# the test, which makes them comparisons within strata too.
 contrast_stratum <- function(stratum, group) {
   n <- sum(stratum$sizes)
   n_in <- stratum$sizes[[group]]
   n_out <- n - n_in
-  weight <- 1 / (n + 1)
-  pairs <- weight * n_in * n_out
-  inside <- function(sums) pairs * sums[, group] / n_in
-  outside <- function(sums) pairs * rowSums(sums[, -group, drop = FALSE]) / n_out
+  pairs <- n_in * n_out
+  wins <- stratum$rank_sum[, group] - n_in * (n_in + 1) / 2
+  outside <- function(sums) rowSums(sums[, -group, drop = FALSE])
+  total_in <- stratum$total[, group]
+  total_out <- outside(stratum$total)
   list(
-    weight = weight,
-    pairs = pairs,
-    wins = weight * (stratum$rank_sum[, group] - n_in * (n_in + 1) / 2),
-    variance = weight * pairs / 12 * pmax(n + 1 - stratum$ties / (n * (n - 1)), 0),
-    mean_in = inside(stratum$total), mean_out = outside(stratum$total),
-    pct_in = inside(stratum$detected), pct_out = outside(stratum$detected),
-    unit_in = pairs / n_in, unit_out = pairs / n_out
+    weight = 1 / (n + 1), pairs = pairs, shift = wins - pairs / 2, auc = wins / pairs,
+    variance = pairs / 12 * pmax(n + 1 - stratum$ties / (n * (n - 1)), 0),
+    pct_in = stratum$detected[, group] / n_in, pct_out = outside(stratum$detected) / n_out,
+    mean_in = total_in / n_in, mean_out = total_out / n_out,
+    # Seurat's pseudocount is added to a group's sum, not to its mean.
+    padded_in = (total_in + 1) / n_in, padded_out = (total_out + 1) / n_out
   )
 }
 

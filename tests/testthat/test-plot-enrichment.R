@@ -1,0 +1,10 @@
+test_that("each domain's best sets are shown", {
+  tissue <- simulate_tissue(200, 100, 3)
+  sets <- setNames(tissue$markers, c("outer", "middle", strrep("inner ", 30)))
+  enrichment <- enrich_domains(domain_markers(tissue$counts, group = tissue$domain), sets)
+  plot <- plot(enrichment, n = 1)
+  expect_equal(rev(levels(plot$data$term)), names(sets))
+  expect_true(all(plot$data$p_adjusted <= 0.05))
+  expect_draws(plot)
+  expect_error(plot(enrichment, max_p_adjusted = 0), class = "cantons_error_no_enrichment")
+})
