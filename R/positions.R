@@ -38,7 +38,7 @@ parse_own_positions <- function(own) {
         i = "An object's metadata columns or reduction can be named instead:
              {.code coords = c(\"x\", \"y\")} or {.code coords = \"spatial\"}."
       ),
-      "coords"
+      c("no_coords", "coords")
     )
   }
   positions <- table_positions(own$coords)

@@ -1,1 +1,26 @@
+//! The one door from R into the core.
+//!
+//! R names a job and passes a list of arguments. `input` borrows them, `session` runs the job off
+//! R's thread, and `output` copies the result back. The jobs themselves never touch R.
 
+mod input;
+mod jobs;
+mod output;
+mod session;
+
+use extendr_api::prelude::*;
+
+// Returns `list(value)`, or `list(kind, message)` for an error. Errors are raised on the R side,
+// since extendr would use their text as a format string.
+#[extendr]
+fn rust_run(job: &str, arguments: List, threads: usize, seed: i32, poll: Function) -> List {
+    match session::run(job, &arguments, threads, seed, &poll) {
+        Ok(value) => list!(value = value.into_r()),
+        Err(failure) => list!(kind = failure.kind, message = failure.message),
+    }
+}
+
+extendr_module! {
+    mod cantons;
+    fn rust_run;
+}

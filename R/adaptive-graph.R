@@ -1,0 +1,89 @@
+#' Build JGR-NMF's graph of similar spots
+#'
+#' Each spot keeps those of its `k_max` nearest spots in expression that come before the distances
+#' jump: neighbour *j* stays when `sqrt(d_j) < sum(sqrt(d)) / (k_max - 1 + abs(sigma))`.
+#' `select_sigma()` chooses `sigma` as the paper does: the last value on a grid before the number of
+#' Louvain communities jumps by more than five. With no jump, it takes the largest value that leaves
+#' no spot alone. It works on an even sample of at most 2,000 spots.
+#'
+#' Neighbours are exact up to 30,000 spots, and approximate past that.
+#'
+#' @param x A spots x dimensions matrix, such as principal components; a fit, for its embedding; or
+#'   an object or a sparse features x spots matrix of counts, which is reduced as in [run_jgrnmf()].
+#' @param k_max The most neighbours that a spot can keep, from 2 to 500.
+#' @param sigma A number from -1 to 1, of which only the magnitude counts, or `"auto"`. A larger one
+#'   keeps fewer neighbours. `NULL` keeps all `k_max`.
+#' @param weighting `"shared"` weighs two spots by the overlap `s` of their sets, each with the spot
+#'   itself, as `s / (2 * k_max - s)`, and prunes weights below 1/15. `"mutual"` is the paper's
+#'   Eq. 4: the mean of the two connection probabilities, where both spots keep each other.
+#' @param grid The values of `sigma` to try.
+#' @inheritParams find_domains
+#'
+#' @return `adaptive_graph()` returns a symmetric spots x spots `dgCMatrix`.
+#'
+#'   `select_sigma()` returns a list of class `cantons_sigma`, which has a `plot()` method: `sigma`,
+#'   and `grid`, a data frame with each value's `sigma`, `communities` and `isolated` spots.
+#' @export
+#' @examples
+#' tissue <- simulate_tissue(n_spots = 300)
+#' choice <- select_sigma(tissue$counts)
+#' plot(choice)
+#' graph <- adaptive_graph(tissue$counts, sigma = choice$sigma)
+adaptive_graph <- function(x, k_max = 20, sigma = "auto", weighting = c("shared", "mutual"),
+                           assay = NULL, layer = NULL, seed = 1, threads = NULL) {
+  check_count(k_max, 2, max_neighbours)
+  check_number(sigma, -1, 1, auto = TRUE, null = TRUE)
+  weighting <- match_choice(weighting)
+  run <- new_run(seed, threads)
+  space <- expression_space(x, assay, layer, run)
+  graph_in_input_order(expression_graph(space$points, k_max, sigma, weighting, run)$graph, space)
+}
+
+# list(graph, sigma).
+expression_graph <- function(points, k_max, sigma, weighting, run) {
+  if (is_auto(sigma)) {
+    sigma <- choose_sigma(points, k_max, weighting, seq(0.1, 0.9, 0.1), run, all = FALSE)$sigma
+  }
+  distances <- expression_distances(points, k_max, run)
+  list(graph = weigh_neighbours(distances, k_max, sigma, weighting, run), sigma = sigma)
+}
+
+expression_distances <- function(points, k, run) {
+  call_core("expression_neighbours", points = points, k = k, run = run)
+}
+
+weigh_neighbours <- function(distances, k, sigma, weighting, run) {
+  as_graph(call_core(
+    "adaptive_graph",
+    distances = distances, k = k, sigma = sigma, weighting = weighting, run = run
+  ))
+}
+
+# The components in which spots are compared.
+expression_points <- function(study, view, run) {
+  view$centres <- view_moments(view, summarize_study(study, view, run))$means
+  rank <- min(50, length(view$features), n_spots(study))
+  find_components(study, view, rank, run, tol = 1e-2)$scores
+}
+
+# list(points, spots, n_input, spot_names).
+expression_space <- function(x, assay, layer, run) {
+  if (holds_objects(x) || inherits(x, "sparseMatrix")) {
+    tissue <- read_modalities(x, assay, layer)
+    tissue$sample <- tissue$batch <- one_batch(length(tissue$fitted))
+    tissue$coords <- cbind(as.double(tissue$fitted), 0)
+    study <- arrange_tissue(tissue, run)
+    view <- prepare_view(study, only_modality(study), "proportion", NULL, jgrnmf_plan(study), run)
+    return(c(study, list(points = expression_points(study, view, run))))
+  }
+  is_fit <- inherits(x, "cantons_fit")
+  points <- if (is_fit) x$embedding else if (is_matrix_like(x)) as.matrix(x)
+  if (!is.numeric(points) || length(points) == 0 || (!is_fit && !all(abs(points) <= value_limits[[2]]) %in% TRUE)) {
+    abort_argument(x, "x", "a matrix of finite numbers, a fit or an object")
+  }
+  spots <- which(!is.na(points[, 1]))
+  list(
+    points = as_double(take_rows(points, spots)), spots = spots, n_input = nrow(points),
+    spot_names = rownames(points)
+  )
+}

@@ -1,0 +1,88 @@
+# Ways to cluster an embedding. Each gives list(labels, confidence), with labels counted from one.
+
+kmeans_clusters <- function(points, k, run, restarts = 50) {
+  call_core("kmeans", points = points, k = k, restarts = restarts, run = run)
+}
+
+mixture_clusters <- function(points, k, run) {
+  call_core("gaussian_mixture", points = points, k = k, restarts = 50, run = run)
+}
+
+nearest_centres <- function(points, centres, run) {
+  call_core("nearest_centres", points = points, centres = centres, run = run)
+}
+
+# Leiden on shared neighbours, at the resolution that gives `k` communities. Where none does, the
+# surplus communities, smallest first, join the nearest.
+leiden_clusters <- function(points, k, run) {
+  neighbours <- min(20, nrow(points))
+  shared <- weigh_neighbours(expression_distances(points, neighbours, run), neighbours + 1, NULL, "shared", run)
+  graph <- as_igraph(shared)
+  at <- function(log_resolution) {
+    found <- with_run_seed(run, igraph::cluster_leiden(graph, "modularity", resolution = exp(log_resolution)))
+    as.integer(igraph::membership(found))
+  }
+  range <- c(-7, 7)
+  labels <- seq_len(nrow(points))
+  for (step in seq_len(14)) {
+    trial <- at(mean(range))
+    range[[1 + (max(trial) >= k)]] <- mean(range)
+    if (max(trial) >= k && max(trial) <= max(labels)) labels <- trial
+    if (max(trial) == k) break
+  }
+  labels <- number_by_size(labels)
+  surplus <- labels > k
+  if (any(surplus)) {
+    centres <- group_means(points[!surplus, , drop = FALSE], labels[!surplus])
+    labels[surplus] <- nearest_centres(points[surplus, , drop = FALSE], centres, run)$labels
+  }
+  list(labels = labels, confidence = neighbour_agreement(labels, shared))
+}
+
+# For each spot, the share of its edges' weight that stays within its own label.
+neighbour_agreement <- function(labels, graph) {
+  within <- graph
+  within@x <- graph@x * (labels[graph@i + 1L] == rep(labels, diff(graph@p)))
+  pmin(Matrix::colSums(within) * reciprocal(Matrix::colSums(graph)), 1)
+}
+
+one_hot <- function(labels, k = max(labels)) {
+  indicators <- matrix(0, length(labels), k)
+  indicators[cbind(seq_along(labels), labels)] <- 1
+  indicators
+}
+
+vote_neighbours <- 15
+
+# Each spot takes the commonest label among itself and the spots in its column of `neighbours`.
+# A tie keeps the spot's own label, and no domain is voted out of existence.
+majority_vote <- function(labels, neighbours) {
+  neighbours@x[] <- 1
+  own <- one_hot(labels)
+  voted <- max.col(as.matrix(Matrix::crossprod(neighbours, own)) + 1.5 * own, "first")
+  ifelse(labels %in% voted, voted, labels)
+}
+
+# What the three papers do with their embedding: k-means, with `n_domains` chosen if need be.
+cluster_fit <- function(embedding, n_domains, study, views, graph, run) {
+  if (is.null(n_domains)) {
+    return(NULL)
+  }
+  choice <- resolve_n_domains(n_domains, list(embedding), study, views, graph, run)
+  clusters <- kmeans_clusters(embedding, choice$n_domains, run)
+  check_found(clusters$labels, choice$n_domains, n_domains)
+  c(clusters, choice["evidence"])
+}
+
+check_found <- function(labels, wanted, asked) {
+  found <- length(unique(labels))
+  if (found < wanted && is.numeric(asked)) {
+    abort_cantons(
+      c(
+        "Can't find {wanted} domains: the spots have only {found} distinct profile{?s}.",
+        i = "Lower {.arg n_domains}."
+      ),
+      "n_domains"
+    )
+  }
+}

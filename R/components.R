@@ -1,0 +1,101 @@
+# GraphPCA on a view, and smoothing over graphs: the steps that every method shares.
+
+# One term of the penalty tr(Z' L Z). A penalty is a list of them, joined with c().
+penalty_term <- function(graph, weight) {
+  if (weight > 0) list(list(graph = graph, weight = weight)) else list()
+}
+
+# (I + L)^-1 values, `times` over.
+smooth_over <- function(values, penalty, run, times = 1) {
+  call_core("smooth", values = values, penalty = penalty, times = times, run = run)
+}
+
+# list(loadings, scores, values, squared_norm, converged, traces): the top eigenvectors of X' K X,
+# and X times them, smoothed by K if asked. Steps that only feed a clustering use a loose `tol`.
+find_components <- function(study, view, rank, run, penalty = list(), smooth = FALSE, tol = 1e-3) {
+  if (!is.null(study$cohort) && is.null(view$scores)) {
+    return(cohort_components(study, view, rank, run, penalty, smooth, tol))
+  }
+  solve <- function(view, shard, run) {
+    call_core(
+      "components",
+      view = view, penalty = shard$penalty, rank = rank, tol = tol, smooth = smooth, run = run
+    )
+  }
+  found <- map_shards(study, view, solve, penalty = penalty, run = run)[[1]]
+  c(found$spectrum, found[c("scores", "squared_norm")])
+}
+
+# A cohort's sections send features x features matrices, so the number of features is limited.
+max_cohort_features <- 5000
+
+# X' K X is a sum over sections: one pass for the sum, and one for the scores.
+cohort_components <- function(study, view, rank, run, penalty, smooth, tol) {
+  if (length(view$features) > max_cohort_features) {
+    abort_cantons(
+      c(
+        "A cohort is fitted on {max_cohort_features} features at most, not {length(view$features)}.",
+        i = "Say how many to select with {.arg features}."
+      ),
+      "features"
+    )
+  }
+  check_memory(8 * length(view$features)^2 * (length(study$shards) + 2))
+  gram <- \(view, shard, run) call_core("gram", view = view, penalty = shard$penalty, run = run)
+  parts <- map_shards(study, view, gram, penalty = penalty, run = run)
+  total <- \(field) Reduce(`+`, lapply(parts, `[[`, field))
+  spectrum <- call_core("gram_loadings", gram = total("gram"), rank = rank, tol = tol, run = run)
+  scores <- project_view(study, view, spectrum$loadings, run)
+  if (smooth) {
+    scores <- smooth_over(scores, penalty, run)
+  }
+  c(spectrum, list(scores = scores, squared_norm = total("squared_norm")))
+}
+
+project_view <- function(study, view, loadings, run) {
+  project <- function(view, shard, loadings, run) {
+    call_core("project", view = view, loadings = loadings, run = run)
+  }
+  stack_rows(map_shards(study, view, project, loadings, run = run))
+}
+
+# A view that the central solvers can iterate on: itself, or for a cohort its leading components.
+central_view <- function(study, view, rank, run) {
+  if (is.null(study$cohort)) {
+    return(c(view, list(modality = subset_features(study$modalities[[view$name]], view$features))))
+  }
+  rank <- min(max(4 * rank, 100), length(view$features), n_spots(study))
+  find_components(study, view, rank, run)[c("scores", "loadings")]
+}
+
+first_columns <- function(matrix, count) matrix[, seq_len(min(count, ncol(matrix))), drop = FALSE]
+
+centre_columns <- function(matrix) matrix - rep(colMeans(matrix), each = nrow(matrix))
+
+# Moran's I of each column.
+autocorrelation <- function(values, graph) {
+  values <- centre_columns(values)
+  colSums(values * as.matrix(graph %*% values)) * reciprocal(colSums(Matrix::colSums(graph) * values^2))
+}
+
+# A few thousand spots in compact patches, which keep their neighbours: a sample on which to
+# choose a setting. Spots follow a space-filling curve, so a run of them is a patch.
+patch_sample <- function(n, size, patches = 16) {
+  if (n <= size) {
+    return(seq_len(n))
+  }
+  length <- size %/% patches
+  starts <- round((seq_len(patches) - 0.5) * n / patches - length / 2)
+  as.integer(outer(seq_len(length), starts, `+`))
+}
+
+sub_graph <- function(graph, spots) {
+  if (length(spots) == nrow(graph)) graph else graph[spots, spots, drop = FALSE]
+}
+
+with_run_seed <- function(run, code) {
+  withr::with_seed(
+    run$seed, code,
+    .rng_kind = "Mersenne-Twister", .rng_normal_kind = "Inversion", .rng_sample_kind = "Rejection"
+  )
+}

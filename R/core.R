@@ -1,0 +1,100 @@
+# The R side of the one door into Rust (src/rust/src/lib.rs).
+
+# What every step of one call shares.
+new_run <- function(seed = 1, threads = NULL, verbose = FALSE) {
+  check_seed(seed)
+  check_flag(verbose)
+  list(seed = as.integer(seed), threads = resolve_threads(threads), verbose = verbose)
+}
+
+job_labels <- c(
+  summarize = "Reading the values", spatial_graph = "Finding neighbours",
+  grain_graph = "Following the grain", expression_neighbours = "Finding similar spots",
+  sparkx = "Testing features", autocovariances = "Ranking features", smooth = "Smoothing",
+  components = "Finding components", nmf = "Factorizing", smodel = "Integrating the views",
+  kmeans = "Clustering", base_clusterings = "Clustering", consensus = "Taking the consensus"
+)
+
+# Runs a job of the core. While it works, R's thread calls back into this function's closures, to
+# show progress, notice Ctrl-C and read blocks. A condition there must not jump over Rust's frames,
+# so it is kept, the job is cancelled, and it is signalled again from here.
+call_core <- function(job, ..., run) {
+  caught <- NULL
+  guard <- function(callback) {
+    keep <- function(condition) {
+      caught <<- condition
+      NULL
+    }
+    function(value) tryCatch(callback(value), interrupt = keep, error = keep)
+  }
+  label <- if (job %in% names(job_labels)) job_labels[[job]] else "Working"
+  frame <- environment()
+  bar <- NULL
+  poll <- function(percent) {
+    Sys.sleep(0) # lets R notice a pending interrupt
+    if (run$verbose) {
+      bar <<- bar %||% cli::cli_progress_bar(label, total = 100, .envir = frame)
+      cli::cli_progress_update(set = percent, id = bar)
+    }
+    TRUE
+  }
+  result <- rust_run(job, for_core(list(...), guard), run$threads, run$seed, guard(poll))
+  if (inherits(caught, "error")) {
+    stop(caught)
+  }
+  if (!is.null(caught) || identical(result$kind, "cancelled")) {
+    rlang::interrupt()
+  }
+  if (!is.null(result$kind)) {
+    abort_cantons("{result$message}", result$kind)
+  }
+  result$value
+}
+
+# Arguments in the plain forms that the core borrows. Nothing large is copied.
+for_core <- function(value, guard) {
+  if (inherits(value, "dgCMatrix")) {
+    list(p = value@p, i = value@i, x = value@x)
+  } else if (!is.list(value)) {
+    value
+  } else if (is.null(value[["parts"]])) {
+    lapply(value, for_core, guard)
+  } else {
+    parts <- lapply(value$parts, core_part, guard)
+    list(parts = parts, n_features = length(value$features), n_spots = value$n_spots)
+  }
+}
+
+core_part <- function(part, guard) {
+  matrix <- part$matrix
+  borrowed <- inherits(matrix, "dgCMatrix") || (is.atomic(matrix) && !isS4(matrix))
+  part$matrix <- if (borrowed) for_core(matrix, guard) else guard(\(j) read_block(matrix, j))
+  part
+}
+
+read_block <- function(matrix, columns) {
+  block <- withCallingHandlers(
+    as_sparse(matrix[, columns, drop = FALSE]),
+    error = function(error) {
+      abort_cantons(
+        c(
+          "Can't read the {.cls {class(matrix)[[1]]}} matrix in {.arg x}.",
+          i = "If it lives on disk, has its file been moved?"
+        ),
+        "read",
+        parent = error
+      )
+    }
+  )
+  list(block@p, block@i, block@x)
+}
+
+# A job's square sparse result as a dgCMatrix. Setting slots skips a second check of the indices.
+as_graph <- function(slots) {
+  graph <- methods::new("dgCMatrix")
+  graph@Dim <- rep(length(slots$p) - 1L, 2)
+  graph@p <- slots$p
+  graph@i <- slots$i
+  graph@x <- slots$x
+  graph
+}

@@ -1,0 +1,105 @@
+//! Many quick, different clusterings, whose consensus is steadier than any one of them.
+//!
+//! Each base looks at a randomly stretched view, starts with too many clusters, and merges pairs
+//! down to the number wanted. Merging finds domains of unequal size, which k-means splits.
+
+use std::ops::Range;
+
+use rand::Rng;
+use rayon::prelude::*;
+
+use super::kmeans::{lloyd, seed_centres};
+use super::mixture::Mixture;
+use super::tiles::Tiles;
+use crate::run::{even_sample, ranges};
+use crate::simd::{vectorized, Lanes};
+use crate::{Block, Result, Run};
+
+pub struct Bases {
+    pub count: usize,
+    /// Clusters to start from.
+    pub start: usize,
+    /// The numbers of clusters at which labels are wanted.
+    pub levels: Range<usize>,
+    pub tune: Vec<f64>,
+}
+
+/// Bases are fitted on this many spots, and then label all.
+const SAMPLE: usize = 12_000;
+
+/// A random distortion of an embedding whose columns come in order of importance.
+struct Lens {
+    stretch: Vec<f32>,
+    /// Points are divided by this power of their length, which plays down their magnitude.
+    radial: f32,
+}
+
+impl Lens {
+    fn random(dims: usize, tune: &[f64], rng: &mut impl Rng) -> Self {
+        let dims = rng.random_range(dims.min(tune[0] as usize)..=dims);
+        let stretch =
+            (0..dims).map(|_| (tune[1] as f32 * rng.random_range(-1f32..1.0)).exp()).collect();
+        Self { stretch, radial: rng.random_range(tune[2]..=tune[3]) as f32 }
+    }
+
+    fn apply(&self, view: &Block, rows: &[usize]) -> Tiles {
+        let mut tiles = Tiles::new(view, rows, self.stretch.len());
+        vectorized!(for tile in tiles.iter_mut() {
+            let mut squares = Lanes::splat(1e-24);
+            for (x, &stretch) in tile.iter_mut().zip(&self.stretch) {
+                *x = *x * stretch;
+                squares += *x * *x;
+            }
+            let scale = squares.map(|square| square.powf(-self.radial / 2.0));
+            for x in tile {
+                *x = *x * scale;
+            }
+        });
+        tiles
+    }
+}
+
+/// For each base, its labels at each level from the lowest up. The bases take the views in turn.
+pub fn base_clusterings(views: &[Block], bases: &Bases, run: &Run) -> Result<Vec<Vec<u32>>> {
+    let mut result = Vec::new();
+    let one = |&base: &usize| one_base(&views[base % views.len()], bases, &mut run.rng(base), run);
+    run.reduce(&(0..bases.count).collect::<Vec<_>>(), one, |levels| result.extend(levels))?;
+    Ok(result)
+}
+
+fn one_base(view: &Block, bases: &Bases, rng: &mut impl Rng, run: &Run) -> Result<Vec<Vec<u32>>> {
+    let tune = &bases.tune;
+    let lens = Lens::random(view.cols(), tune, rng);
+    let size_power = rng.random_range(tune[4]..=tune[5]);
+    let mut sample = lens.apply(view, &even_sample(view.rows(), SAMPLE));
+    let origin = sample.mean();
+    sample.subtract(&origin);
+
+    let centres = seed_centres(&sample, bases.start, tune[9] as usize, rng);
+    let start = lloyd(std::slice::from_ref(&sample), centres, 10, run)?;
+    let mut mixture = Mixture::new(&sample, &start.labels, bases.start, tune[6]);
+    let mut classifiers = Vec::new();
+    for level in (bases.levels.start..=bases.start).rev() {
+        run.check()?;
+        if level < bases.start {
+            mixture.merge(size_power)?;
+        }
+        (0..if level == bases.start { tune[7] as usize } else { tune[8] as usize })
+            .try_for_each(|_| mixture.step())?;
+        if bases.levels.contains(&level) {
+            classifiers.push(mixture.classifier()?);
+        }
+    }
+    let label_all = |classifier: &super::tiles::Classifier| {
+        if view.rows() <= SAMPLE {
+            return classifier.classify(&sample);
+        }
+        let label = |rows: Range<usize>| {
+            let mut tiles = lens.apply(view, &rows.collect::<Vec<_>>());
+            tiles.subtract(&origin);
+            classifier.classify(&tiles)
+        };
+        ranges(view.rows(), 2048).into_par_iter().map(label).collect::<Vec<_>>().concat()
+    };
+    Ok(classifiers.iter().rev().map(label_all).collect())
+}

@@ -1,0 +1,177 @@
+//! A Gaussian mixture whose components share one covariance.
+
+use faer::linalg::solvers::Solve;
+use faer::{Mat, Side};
+use rayon::prelude::*;
+
+use super::tiles::{Classifier, Tiles};
+use super::{kmeans, nearest_centres, Assignment};
+use crate::linalg::failed;
+use crate::run::{even_sample, ranges};
+use crate::simd::{exp_nonpositive, vectorized, Lanes, LANES};
+use crate::{Block, Result, Run};
+
+pub(super) struct Mixture<'a> {
+    /// Centred.
+    points: &'a Tiles,
+    scatter: Mat<f64>,
+    /// Added to the covariance's diagonal, as a share of its mean.
+    ridge: f64,
+    pub sizes: Vec<f64>,
+    /// Dimensions × components.
+    means: Mat<f64>,
+}
+
+impl<'a> Mixture<'a> {
+    pub fn new(points: &'a Tiles, labels: &[u32], k: usize, ridge: f64) -> Self {
+        let (mut sizes, mut sums) = (vec![TINY; k], Mat::<f64>::zeros(points.dims, k));
+        for (i, &label) in labels.iter().enumerate() {
+            sizes[label as usize] += 1.0;
+            let sum = sums.col_as_slice_mut(label as usize);
+            sum.iter_mut().zip(points.point(i)).for_each(|(sum, x)| *sum += f64::from(x));
+        }
+        let means = Mat::from_fn(points.dims, k, |d, c| sums[(d, c)] / sizes[c]);
+        Self { points, scatter: points.scatter(), ridge, sizes, means }
+    }
+
+    /// The inverse covariance times each mean.
+    fn directions(&self) -> Result<Mat<f64>> {
+        let (dims, n) = (self.points.dims, self.points.len as f64);
+        let sums = Mat::from_fn(dims, self.sizes.len(), |d, c| self.means[(d, c)] * self.sizes[c]);
+        let mut within = (&self.scatter - sums * self.means.transpose()) / n;
+        let trace = |matrix: &Mat<f64>| matrix.diagonal().column_vector().sum();
+        // The second term keeps a singular covariance invertible.
+        let floor = self.ridge * trace(&within).max(0.0) / dims as f64
+            + 1e-5 * trace(&self.scatter) / n
+            + 1e-30;
+        (0..dims).for_each(|d| within[(d, d)] += floor);
+        Ok(within.llt(Side::Lower).map_err(|_| failed("A Gaussian mixture"))?.solve(&self.means))
+    }
+
+    pub fn classifier(&self) -> Result<Classifier> {
+        let directions = self.directions()?;
+        let bias =
+            |c: usize| self.sizes[c].ln() - directions.col(c).transpose() * self.means.col(c) / 2.0;
+        Ok(Classifier::new(self.sizes.len(), self.points.dims, |c, d| directions[(d, c)], bias))
+    }
+
+    /// One step of expectation and maximisation.
+    pub fn step(&mut self) -> Result<()> {
+        let (classifier, dims) = (self.classifier()?, self.points.dims);
+        let mut shares = classifier.buffer();
+        let shares = &mut shares[..];
+        // A row per component: its sum, then its size.
+        let mut sums = vec![Lanes::ZERO; classifier.classes * (dims + 1)];
+        vectorized!(for (index, tile) in self.points.iter().enumerate() {
+            classifier.score(tile, shares);
+            softmax(&mut shares[..classifier.classes], self.points.mask(index));
+            for (&share, row) in shares.iter().zip(sums.chunks_exact_mut(dims + 1)) {
+                for (sum, &x) in row.iter_mut().zip(tile) {
+                    *sum += x * share;
+                }
+                row[dims] += share;
+            }
+        });
+        for (c, row) in sums.chunks_exact(dims + 1).enumerate() {
+            self.sizes[c] = row[dims].sum() + TINY;
+            (0..dims).for_each(|d| self.means[(d, c)] = row[d].sum() / self.sizes[c]);
+        }
+        Ok(())
+    }
+
+    /// Joins the pair with the least squared distance times a power of Ward's size factor.
+    pub fn merge(&mut self, size_power: f64) -> Result<()> {
+        let products = self.means.transpose() * self.directions()?;
+        let cost = |&(a, b): &(usize, usize)| {
+            let size = self.sizes[a] * self.sizes[b] / (self.sizes[a] + self.sizes[b]);
+            (products[(a, a)] + products[(b, b)] - 2.0 * products[(a, b)]) * size.powf(size_power)
+        };
+        let pairs = (0..self.sizes.len()).flat_map(|b| (0..b).map(move |a| (a, b)));
+        let costs = pairs.map(|pair| (cost(&pair), pair));
+        let (_, (a, b)) = costs.min_by(|x, y| x.0.total_cmp(&y.0)).expect("two components");
+        let share = self.sizes[b] / (self.sizes[a] + self.sizes[b]);
+        self.sizes[a] += self.sizes.remove(b);
+        self.means = Mat::from_fn(self.points.dims, self.sizes.len(), |d, c| match c {
+            c if c == a => (1.0 - share) * self.means[(d, a)] + share * self.means[(d, b)],
+            c => self.means[(d, c + usize::from(c >= b))],
+        });
+        Ok(())
+    }
+}
+
+/// The size of an empty component.
+const TINY: f64 = 1e-6;
+
+/// Turns scores into probabilities that sum to `total`.
+#[inline(always)]
+fn softmax(scores: &mut [Lanes], total: Lanes) {
+    let mut top = scores[0];
+    for &score in &*scores {
+        top = top.max(score);
+    }
+    let mut sum = Lanes::ZERO;
+    for score in &mut *scores {
+        *score = (*score - top).map(exp_nonpositive);
+        sum += *score;
+    }
+    let scale = total.zip(sum, |total, sum| total / sum);
+    for score in scores {
+        *score = *score * scale;
+    }
+}
+
+/// Fits on a sample, starting from k-means. The confidence is the posterior probability.
+pub fn gaussian_mixture(
+    points: &Block,
+    k: usize,
+    restarts: usize,
+    run: &Run,
+) -> Result<Assignment> {
+    let rows = even_sample(points.rows(), 50_000);
+    let sample = points.select_rows(&rows);
+    let start = nearest_centres(&sample, &kmeans(&sample, k, restarts, run)?).labels;
+    let mut sample = Tiles::new(points, &rows, points.cols());
+    let origin = sample.mean();
+    sample.subtract(&origin);
+    let mut mixture = Mixture::new(&sample, &start, k, 0.0);
+    for _ in 0..500 {
+        run.check()?;
+        let before = mixture.means.clone();
+        mixture.step()?;
+        if (&mixture.means - &before).norm_l2() <= 1e-4 * before.norm_l2() {
+            break;
+        }
+    }
+    let classifier = mixture.classifier()?;
+    let assign = |rows: std::ops::Range<usize>| {
+        let mut tiles = Tiles::new(points, &rows.collect::<Vec<_>>(), points.cols());
+        tiles.subtract(&origin);
+        let (mut shares, mut posterior) = (classifier.buffer(), Vec::new());
+        for tile in tiles.iter() {
+            classifier.score(tile, &mut shares);
+            softmax(&mut shares[..k], Lanes::splat(1.0));
+            posterior.extend(shares[..k].iter().fold(Lanes::ZERO, |top, &share| top.max(share)).0);
+        }
+        classifier.classify(&tiles).into_iter().zip(posterior).collect::<Vec<_>>()
+    };
+    let (labels, confidence) =
+        ranges(points.rows(), 256 * LANES).into_par_iter().flat_map_iter(assign).unzip();
+    Ok(Assignment { labels, confidence })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::random_block;
+
+    #[test]
+    fn a_singular_covariance_is_no_obstacle() {
+        let noise = random_block(300, 1, 1);
+        let points =
+            Block::from_fn(300, 3, |i, d| (d as f32) * (noise.row(i)[0] + 9.0 * (i / 100) as f32));
+        let fit = gaussian_mixture(&points, 3, 4, &Run::new(0)).unwrap();
+        let runs: Vec<usize> = fit.labels.chunk_by(|a, b| a == b).map(<[u32]>::len).collect();
+        assert_eq!(runs, [100; 3]);
+        assert!(fit.confidence.iter().all(|&p| p > 0.99 && p <= 1.0));
+    }
+}

@@ -1,0 +1,18 @@
+//! From an embedding to labels.
+
+mod bases;
+mod consensus;
+mod kmeans;
+mod mixture;
+mod tiles;
+
+pub use bases::{base_clusterings, Bases};
+pub use consensus::{agreement, consensus, Clusterings};
+pub use kmeans::{kmeans, nearest_centres};
+pub use mixture::gaussian_mixture;
+
+/// A label for each spot, and how sure it is, from zero to one.
+pub struct Assignment {
+    pub labels: Vec<u32>,
+    pub confidence: Vec<f32>,
+}

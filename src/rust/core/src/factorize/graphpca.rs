@@ -1,0 +1,128 @@
+//! GraphPCA: with `K = (I + L)⁻¹`, the loadings are the top eigenvectors of `X' K X`, and the
+//! embedding is `K X W`. With no graph it is PCA.
+
+use rand::Rng;
+
+use crate::matrix::{Derived, Operator};
+use crate::run::even_sample;
+use crate::simd::LANES;
+use crate::solve::{form_matrix, top_eigen, Laplacian, Spectrum};
+use crate::{Block, Result, Run, Sparse};
+
+fn apply(x: &Operator, laplacian: &Laplacian, block: &Block, run: &Run) -> Result<Block> {
+    x.transpose_times(&laplacian.smooth(x.times(block), run)?, run)
+}
+
+pub fn loadings(
+    x: &Operator,
+    laplacian: &Laplacian,
+    rank: usize,
+    tolerance: f64,
+    run: &Run,
+) -> Result<Spectrum> {
+    // Random over spots, not features, so that the order of the features does not matter.
+    let start = || {
+        let mut rng = run.rng(0);
+        let mut noise = Block::zeros(x.n_spots(), LANES);
+        (0..x.n_spots()).for_each(|i| noise.row_mut(i).fill_with(|| rng.random_range(-1.0..1.0)));
+        x.transpose_times(&noise, run)
+    };
+    top_eigen(x.n_features(), rank, tolerance, start, |block| apply(x, laplacian, block, run), run)
+}
+
+/// `X' K X`. It adds up over sections, which is how a cohort is fitted.
+pub fn gram(x: &Operator, laplacian: &Laplacian, run: &Run) -> Result<Block> {
+    form_matrix(x.n_features(), |block| apply(x, laplacian, block, run), run)
+}
+
+pub fn gram_loadings(gram: &Block, rank: usize, tolerance: f64, run: &Run) -> Result<Spectrum> {
+    let start = || {
+        let mut rng = run.rng(0);
+        let noise: Vec<f32> =
+            (0..gram.rows() * LANES).map(|_| rng.random_range(-1.0..1.0)).collect();
+        Ok(Block::from_fn(gram.rows(), LANES, |i, j| noise[i * LANES + j]))
+    };
+    top_eigen(gram.rows(), rank, tolerance, start, |block| Ok(gram.times(block)), run)
+}
+
+/// The Laplacian of `n` spots without edges.
+pub fn no_graph(n: usize) -> Laplacian {
+    Laplacian::new(Sparse::zero((n, n)))
+}
+
+/// The loadings, the squared norm of `X`, and its unsmoothed scores `X W`.
+pub type Components = (Spectrum, f64, Block);
+
+pub fn components(
+    x: &Operator,
+    laplacian: &Laplacian,
+    rank: usize,
+    tolerance: f64,
+    run: &Run,
+) -> Result<Components> {
+    let spectrum = loadings(x, laplacian, rank, tolerance, run)?;
+    let scores = x.times(&Block::from_mat(spectrum.vectors.as_ref()));
+    Ok((spectrum, x.squared_norm(), scores))
+}
+
+/// Centred rows of a derived matrix, weighted to stand for all: an even sample that fits in 160 MB.
+fn sample_of(derived: &dyn Derived, run: &Run) -> Result<Operator> {
+    let n = derived.base().n_spots();
+    let mut rows =
+        derived.rows(&even_sample(n, 40_000_000 / derived.base().n_features().max(1000)), run)?;
+    rows.centre();
+    let weight = (n as f32 / rows.rows() as f32).sqrt();
+    rows.update_rows(|_, row| row.iter_mut().for_each(|x| *x *= weight));
+    Ok(Operator::Dense(rows))
+}
+
+/// Plain principal components, with centred scores.
+pub fn derived_components(
+    derived: &dyn Derived,
+    rank: usize,
+    tolerance: f64,
+    run: &Run,
+) -> Result<Components> {
+    let sample = sample_of(derived, run)?;
+    let (spectrum, squared_norm, mut scores) =
+        components(&sample, &no_graph(sample.n_spots()), rank, tolerance, run)?;
+    if scores.rows() < derived.base().n_spots() {
+        scores = derived.times(&Block::from_mat(spectrum.vectors.as_ref()), run)?;
+        scores.centre();
+    }
+    Ok((spectrum, squared_norm, scores))
+}
+
+/// The centred `X' X`, and its trace.
+pub fn derived_gram(derived: &dyn Derived, run: &Run) -> Result<(Block, f64)> {
+    let sample = sample_of(derived, run)?;
+    Ok((gram(&sample, &no_graph(sample.n_spots()), run)?, sample.squared_norm()))
+}
+
+#[cfg(test)]
+mod tests {
+    use faer::linalg::solvers::Solve;
+
+    use super::*;
+    use crate::linalg::symmetric_eigen;
+    use crate::testing::{dense, random_block, random_graph, shifted_laplacian};
+
+    #[test]
+    fn both_routes_reach_the_closed_form() {
+        for features in [30, 600] {
+            let (x, graph) = (random_block(200, features, 1), random_graph(200, 2));
+            let smoothed =
+                shifted_laplacian(&dense(&graph), 1.0).partial_piv_lu().solve(x.to_mat());
+            let exact =
+                symmetric_eigen((x.to_mat().transpose() * smoothed).as_ref()).unwrap().values;
+            let found =
+                loadings(&Operator::Dense(x), &Laplacian::new(graph), 10, 1e-5, &Run::new(0))
+                    .unwrap();
+            assert!(found
+                .values
+                .iter()
+                .zip(exact)
+                .all(|(found, exact)| (found / exact - 1.0).abs() < 1e-4));
+        }
+    }
+}

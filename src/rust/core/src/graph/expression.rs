@@ -1,0 +1,166 @@
+//! Nearest neighbours in an embedding: exact on small data, and approximate on large.
+
+use ann_search_rs::prelude::Verbosity;
+use ann_search_rs::{build_annoy_index, query_annoy_index};
+use rand::Rng;
+use rayon::prelude::*;
+
+use crate::cluster::{kmeans, nearest_centres};
+use crate::run::ranges;
+use crate::simd::{vectorized, Lanes, LANES};
+use crate::{sparse, Block, Error, Result, Run, Sparse};
+
+/// Up to here comparing all pairs is as fast as an index.
+const EXACT_LIMIT: usize = 30_000;
+/// An index can't be interrupted while it is built, so larger data is split into cells first.
+const INDEX_LIMIT: usize = 150_000;
+const TREES: usize = 8;
+/// Rounding in the fast distances can swap near ties, so a few more are measured exactly.
+const SPARE: usize = 3;
+
+/// Distances to each row's `k` nearest other rows.
+pub fn expression_neighbours(points: &Block, k: usize, run: &Run) -> Result<Sparse> {
+    let n = points.rows();
+    let candidates = candidates(points, k + 1 + SPARE, run)?;
+    sparse::from_rows((n, n), run, |i, row| {
+        let distance = |j: u32| {
+            let differences =
+                points.row(i).iter().zip(points.row(j as usize)).map(|(a, b)| f64::from(a - b));
+            differences.map(|d| d * d).sum::<f64>().sqrt() as f32
+        };
+        row.extend(candidates[i].iter().filter(|&&j| j as usize != i).map(|&j| (j, distance(j))));
+        row.sort_unstable_by(|a, b| a.1.total_cmp(&b.1).then(a.0.cmp(&b.0)));
+        row.truncate(k);
+    })
+}
+
+fn candidates(points: &Block, count: usize, run: &Run) -> Result<Vec<Vec<u32>>> {
+    match points.rows() {
+        0..=EXACT_LIMIT => compare_all(points, count, run),
+        n if n <= INDEX_LIMIT => search_index(points, count, run),
+        n => {
+            let mut result = vec![Vec::new(); n];
+            for cell in bisect(points, run)? {
+                let found = candidates(&points.select_rows(&cell), count, run)?;
+                for (&i, found) in cell.iter().zip(found) {
+                    result[i] = found.iter().map(|&j| cell[j as usize] as u32).collect();
+                }
+            }
+            Ok(result)
+        }
+    }
+}
+
+/// Two groups that follow the data's own gap, unless that leaves one of them tiny.
+fn bisect(points: &Block, run: &Run) -> Result<[Vec<usize>; 2]> {
+    let n = points.rows();
+    let labels = nearest_centres(points, &kmeans(points, 2, 1, run)?).labels;
+    let (first, second): (Vec<usize>, Vec<usize>) = (0..n).partition(|&i| labels[i] == 0);
+    if first.len().min(second.len()) < n / 20 {
+        return Ok([(0..n / 2).collect(), (n / 2..n).collect()]);
+    }
+    Ok([first, second])
+}
+
+fn compare_all(points: &Block, count: usize, run: &Run) -> Result<Vec<Vec<u32>>> {
+    let mut points = points.clone();
+    points.centre();
+    // The nearest rows have the largest x·y - |y|²/2, so the second term goes in as one more column.
+    let (n, p) = (points.rows(), points.cols());
+    let queries = Block::from_fn(n, p + 1, |i, j| points.row(i).get(j).copied().unwrap_or(1.0));
+    let half_norm = |i: usize| points.row(i).iter().map(|x| x * x).sum::<f32>() / 2.0;
+    let targets = Block::from_fn(p + 1, n, |j, i| {
+        points.row(i).get(j).copied().unwrap_or_else(|| -half_norm(i))
+    });
+    let search = |rows: std::ops::Range<usize>| {
+        run.check()?;
+        let mut scores = Block::zeros(rows.len(), n);
+        scores.add_product(
+            1.0,
+            queries.as_faer().subrows(rows.start, rows.len()),
+            targets.as_faer(),
+        );
+        Ok((0..rows.len()).map(|i| largest(scores.row_lanes(i), n, count)).collect::<Vec<_>>())
+    };
+    let pieces: Result<Vec<_>> = ranges(n, 48).into_par_iter().map(search).collect();
+    Ok(pieces?.into_iter().flatten().collect())
+}
+
+/// The places of the `count` largest of the first `n` scores.
+fn largest(scores: &[Lanes], n: usize, count: usize) -> Vec<u32> {
+    // Each of 16 * groups interleaved subsets has a maximum. The count-th largest of those is a
+    // floor that few scores pass.
+    let mut maxima = vec![Lanes::splat(f32::NEG_INFINITY); (4 * count).div_ceil(LANES)];
+    vectorized!(for group in scores[..n / LANES].chunks(maxima.len()) {
+        maxima.iter_mut().zip(group).for_each(|(maximum, &scores)| *maximum = maximum.max(scores));
+    });
+    let maxima: &mut [f32] = bytemuck::cast_slice_mut(&mut maxima);
+    let floor = *maxima.select_nth_unstable_by(count - 1, |a, b| b.total_cmp(a)).1;
+    let mut best = Vec::with_capacity(2 * count);
+    vectorized!(for (group, scores) in scores.iter().enumerate() {
+        if scores.0.iter().fold(false, |any, &score| any | (score >= floor)) {
+            let places = scores.0.iter().copied().zip(group * LANES..n);
+            best.extend(places.filter(|place| place.0 >= floor));
+        }
+    });
+    if best.len() > count {
+        best.select_nth_unstable_by(count, |a, b| b.0.total_cmp(&a.0));
+    }
+    best.iter().take(count).map(|place| place.1 as u32).collect()
+}
+
+fn search_index(points: &Block, count: usize, run: &Run) -> Result<Vec<Vec<u32>>> {
+    let failed = |error| Error::Numerical(format!("The search for neighbours failed: {error}"));
+    let seed = run.rng(0).random::<u32>() as usize;
+    let index = build_annoy_index(points.as_faer(), "euclidean", TREES, seed, Verbosity::Quiet)
+        .map_err(failed)?;
+    let mut result = Vec::with_capacity(points.rows());
+    for rows in ranges(points.rows(), 8192) {
+        run.progress(rows.start, points.rows())?;
+        let queries = points.as_faer().subrows(rows.start, rows.len());
+        let budget = Some(4 * TREES * count);
+        let (found, _) = query_annoy_index(queries, &index, count, budget, false, Verbosity::Quiet)
+            .map_err(failed)?;
+        result.extend(found.iter().map(|found| found.iter().map(|&j| j as u32).collect()));
+    }
+    Ok(result)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::{random_block, seeded};
+
+    proptest::proptest! {
+        #![proptest_config(seeded(16))]
+
+        #[test]
+        fn small_data_is_searched_exactly(n in 1usize..400, p in 1usize..30, k in 1usize..25) {
+            let points = random_block(n, p, 1);
+            let graph = expression_neighbours(&points, k, &Run::new(0)).unwrap();
+            let exact = points.to_mat();
+            for i in 0..n {
+                let distance = |j: usize| (exact.row(i) - exact.row(j)).norm_l2();
+                let mut others: Vec<usize> = (0..n).filter(|&j| j != i).collect();
+                others.sort_by(|&a, &b| distance(a).total_cmp(&distance(b)));
+                others.truncate(k);
+                others.sort_unstable();
+                assert_eq!(sparse::entries(&graph, i).map(|edge| edge.0).collect::<Vec<_>>(), others);
+            }
+        }
+    }
+
+    #[test]
+    fn the_index_finds_most_neighbours_on_any_number_of_threads() {
+        let (points, run) = (random_block(4000, 8, 1), Run::new(0));
+        let on_threads = |threads| {
+            let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
+            pool.install(|| search_index(&points, 20, &run).unwrap())
+        };
+        let (found, exact) = (on_threads(1), compare_all(&points, 20, &run).unwrap());
+        assert_eq!(found, on_threads(3));
+        let hits: usize =
+            found.iter().zip(&exact).map(|(a, b)| a.iter().filter(|j| b.contains(j)).count()).sum();
+        assert!(hits > 4000 * 18, "{hits}");
+    }
+}

@@ -1,0 +1,16 @@
+//! From the user's counts to the spots × features operator that the solvers see.
+//!
+//! A [`Source`] hands out columns, a [`Transform`] normalises them as they pass, and an
+//! [`Operator`] keeps the selected features compactly. Counts are never made dense as a whole.
+
+mod derived;
+mod operator;
+mod source;
+mod summary;
+mod transform;
+
+pub use derived::{Derived, Imputed, Pooled};
+pub use operator::{Operator, Scaling};
+pub use source::{Column, Compressed, OwnedColumns, Part, Source, Storage};
+pub use summary::{summarize, Findings, Moments, Summary};
+pub use transform::{Recipe, Transform};

@@ -1,0 +1,228 @@
+//! Features × spots values, borrowed from the caller or served by it in blocks.
+
+use crate::run::ranges;
+use crate::{Error, Result, Run};
+
+/// Compressed sparse columns. Nothing in them is trusted until it is read.
+#[derive(Clone, Copy)]
+pub struct Compressed<'a> {
+    pub starts: &'a [i32],
+    pub rows: &'a [i32],
+    pub values: &'a [f64],
+}
+
+pub struct OwnedColumns {
+    pub starts: Vec<i32>,
+    pub rows: Vec<i32>,
+    pub values: Vec<f64>,
+}
+
+type Server<'a> = dyn Fn(&[usize]) -> Result<OwnedColumns> + Send + Sync + 'a;
+
+pub enum Storage<'a> {
+    Sparse(Compressed<'a>),
+    Real(&'a [f64]),
+    /// The smallest integer stands for a missing value.
+    Integer(&'a [i32]),
+    /// Fetches the given columns, for a matrix that is not in memory.
+    Served(Box<Server<'a>>),
+}
+
+/// One of the matrices that together hold a modality.
+pub struct Part<'a> {
+    storage: Storage<'a>,
+    /// Each row's feature, or `UNUSED`.
+    features: Vec<u32>,
+    features_ascend: bool,
+    /// (column, spot) pairs, in the order in which they are read.
+    columns: Vec<(usize, usize)>,
+}
+
+/// One spot's non-zero values, by ascending feature.
+pub struct Column<'a> {
+    pub spot: usize,
+    pub features: &'a [u32],
+    pub values: &'a [f64],
+}
+
+pub struct Source<'a> {
+    pub parts: Vec<Part<'a>>,
+    pub n_features: usize,
+    pub n_spots: usize,
+}
+
+const UNUSED: u32 = u32::MAX;
+/// Entries per parallel task.
+const TASK_ENTRIES: usize = 1 << 18;
+/// A served block is made dense by some backends, so its size is counted in cells.
+const SERVED_CELLS: usize = 1 << 25;
+
+impl<'a> Part<'a> {
+    /// `features` and `spots` say where each row and column belongs, if anywhere.
+    pub fn new(
+        storage: Storage<'a>,
+        features: impl Iterator<Item = Option<usize>>,
+        spots: impl Iterator<Item = Option<usize>>,
+    ) -> Self {
+        let features: Vec<u32> = features.map(|f| f.map_or(UNUSED, |f| f as u32)).collect();
+        let features_ascend = features.iter().filter(|&&feature| feature != UNUSED).is_sorted();
+        let mut columns: Vec<_> =
+            spots.enumerate().filter_map(|(j, spot)| Some((j, spot?))).collect();
+        // Disks are fast in stored order. In memory, spot order makes sums independent of it.
+        if !matches!(storage, Storage::Served(_)) {
+            use rayon::slice::ParallelSliceMut;
+            columns.par_sort_unstable_by_key(|column| column.1);
+        }
+        Self { storage, features, features_ascend, columns }
+    }
+
+    /// Writes a column's used, non-zero entries to the start of `buffer`, and counts them.
+    fn decode(&self, storage: &Storage, column: usize, buffer: &mut Buffer) -> Result<usize> {
+        let n_rows = self.features.len();
+        let dense = column * n_rows..(column + 1) * n_rows;
+        let features = self.features.iter().copied();
+        let length = match storage {
+            Storage::Real(values) => buffer.fill(features.zip(values[dense].iter().copied())),
+            Storage::Integer(values) => {
+                let widen = |&x: &i32| if x == i32::MIN { f64::NAN } else { f64::from(x) };
+                buffer.fill(features.zip(values[dense].iter().map(widen)))
+            }
+            Storage::Sparse(sparse) => {
+                let (rows, values) = sparse.checked_column(column, n_rows)?;
+                let features = rows.iter().map(|&row| self.features[row as usize]);
+                buffer.fill(features.zip(values.iter().copied()))
+            }
+            Storage::Served(_) => unreachable!("served columns are fetched before they are read"),
+        };
+        if !self.features_ascend {
+            buffer.sort(length);
+        }
+        Ok(length)
+    }
+}
+
+impl<'a> Compressed<'a> {
+    fn checked_column(&self, column: usize, n_rows: usize) -> Result<(&'a [i32], &'a [f64])> {
+        let slices = self.starts.get(column..column + 2).and_then(|ends| {
+            let span = usize::try_from(ends[0]).ok()?..usize::try_from(ends[1]).ok()?;
+            self.rows.get(span.clone()).zip(self.values.get(span))
+        });
+        let (rows, values) =
+            slices.ok_or(Error::Malformed("its column offsets are out of range"))?;
+        // Without an early exit this loop vectorises.
+        if rows.iter().zip(rows.iter().skip(1)).fold(false, |bad, (a, b)| bad | (a >= b)) {
+            return Err(Error::Malformed("its row indices are unsorted or repeated"));
+        }
+        if rows.first().is_some_and(|&row| row < 0)
+            || rows.last().is_some_and(|&row| row as usize >= n_rows)
+        {
+            return Err(Error::Malformed("a row index is out of range"));
+        }
+        Ok((rows, values))
+    }
+}
+
+struct Buffer {
+    features: Vec<u32>,
+    values: Vec<f64>,
+}
+
+impl Buffer {
+    fn fill(&mut self, entries: impl Iterator<Item = (u32, f64)>) -> usize {
+        let (features, values) = (&mut self.features[..], &mut self.values[..]);
+        let mut length = 0;
+        // Always write and sometimes advance: a branch here would be unpredictable.
+        for (feature, value) in entries {
+            (features[length], values[length]) = (feature, value);
+            length += usize::from((feature != UNUSED) & (value != 0.0));
+        }
+        length
+    }
+
+    fn sort(&mut self, length: usize) {
+        let mut entries: Vec<_> =
+            self.features[..length].iter().copied().zip(self.values.iter().copied()).collect();
+        entries.sort_unstable_by_key(|entry| entry.0);
+        self.fill(entries.into_iter());
+    }
+}
+
+impl Source<'_> {
+    /// One parallel pass. Each task folds its columns into a state, and states are merged in order.
+    pub fn fold<A: Send>(
+        &self,
+        run: &Run,
+        start: impl Fn() -> A + Sync,
+        step: impl Fn(&mut A, Column) + Sync,
+        mut merge: impl FnMut(A),
+    ) -> Result<()> {
+        let mut read = |part: &Part, storage: &Storage, columns: &[(usize, usize)]| {
+            let n_rows = part.features.len();
+            let per_column = match storage {
+                Storage::Sparse(sparse) => sparse.values.len() / sparse.starts.len().max(1),
+                _ => n_rows,
+            };
+            // A state usually has an entry per feature, so a task reads many more than that.
+            let task_columns = TASK_ENTRIES.max(32 * self.n_features) / per_column.max(16);
+            let fold_task = |task: &std::ops::Range<usize>| {
+                let mut buffer = Buffer { features: vec![0; n_rows], values: vec![0.0; n_rows] };
+                let mut state = start();
+                for &(column, spot) in &columns[task.clone()] {
+                    let length = part.decode(storage, column, &mut buffer)?;
+                    let (features, values) = (&buffer.features[..length], &buffer.values[..length]);
+                    step(&mut state, Column { spot, features, values });
+                }
+                Ok(state)
+            };
+            run.reduce(&ranges(columns.len(), task_columns), fold_task, &mut merge)
+        };
+        for part in &self.parts {
+            let Storage::Served(serve) = &part.storage else {
+                read(part, &part.storage, &part.columns)?;
+                continue;
+            };
+            let block_columns = (SERVED_CELLS / part.features.len().max(1024)).max(1);
+            for (done, block) in part.columns.chunks(block_columns).enumerate() {
+                run.progress(done * block_columns, part.columns.len())?;
+                let wanted: Vec<usize> = block.iter().map(|column| column.0).collect();
+                let OwnedColumns { starts, rows, values } = &serve(&wanted)?;
+                let renumbered: Vec<_> = block.iter().map(|column| column.1).enumerate().collect();
+                read(part, &Storage::Sparse(Compressed { starts, rows, values }), &renumbered)?;
+            }
+        }
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+impl<'a> Source<'a> {
+    /// All of one matrix, as it lies.
+    pub fn whole(storage: Storage<'a>, n_features: usize, n_spots: usize) -> Self {
+        let part = Part::new(storage, (0..n_features).map(Some), (0..n_spots).map(Some));
+        Self { parts: vec![part], n_features, n_spots }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::collection::vec;
+
+    use super::*;
+    use crate::testing::seeded;
+
+    proptest::proptest! {
+        #![proptest_config(seeded(2000))]
+
+        #[test]
+        fn arbitrary_indices_are_refused_or_valid(starts in vec(-1i32..5, 3), rows in vec(-1i32..5, 0..5)) {
+            let values = vec![1.0; rows.len()];
+            let storage = Storage::Sparse(Compressed { starts: &starts, rows: &rows, values: &values });
+            let check = |(): &mut (), column: Column| {
+                assert!(column.features.is_sorted_by(|a, b| a < b));
+                assert!(column.features.iter().all(|&feature| feature < 3));
+            };
+            let outcome = Source::whole(storage, 3, 2).fold(&Run::new(0), || (), check, |()| ());
+            assert!(matches!(outcome, Ok(()) | Err(Error::Malformed(_))));
+        }
+    }
+}

@@ -1,0 +1,11 @@
+//! The hot loops of statistics that R finishes and reports.
+
+mod autocorrelation;
+mod rank_sums;
+mod silhouette;
+mod sparkx;
+
+pub use autocorrelation::autocovariances;
+pub use rank_sums::{rank_sums, RankSums, MAX_GROUPS};
+pub use silhouette::mean_silhouette;
+pub use sparkx::sparkx;

@@ -1,0 +1,100 @@
+//! Results as a job returns them, and their copies in R.
+
+use cantons_core::{Block, Sparse};
+use extendr_api::prelude::*;
+use extendr_api::ToVectorValue;
+use ndarray::{Array2, ArrayView2, ArrayViewMut2, Axis, ShapeBuilder};
+
+pub enum Output {
+    Flag(bool),
+    Reals(Vec<f64>),
+    /// Counted from zero here, and from one in R.
+    Indices(Vec<u32>),
+    Matrix(Array2<f64>),
+    Block(Block),
+    /// Its rows become the columns of a dgCMatrix, whose slots R receives.
+    Sparse(Sparse),
+    List(Vec<Output>),
+    Named(Vec<(&'static str, Output)>),
+}
+
+/// A named list of anything that converts to an [`Output`].
+macro_rules! named {
+    ($($name:ident = $value:expr),* $(,)?) => {
+        $crate::output::Output::Named(vec![$((stringify!($name), $value.into())),*])
+    };
+}
+pub(crate) use named;
+
+macro_rules! conversions {
+    ($($type:ty => $convert:expr),* $(,)?) => {$(
+        impl From<$type> for Output {
+            fn from(value: $type) -> Self {
+                $convert(value)
+            }
+        }
+    )*};
+}
+
+conversions! {
+    bool => Self::Flag,
+    f64 => |value| Self::Reals(vec![value]),
+    Vec<f64> => Self::Reals,
+    Vec<f32> => |values: Vec<f32>| Self::Reals(values.into_iter().map(f64::from).collect()),
+    Vec<u32> => Self::Indices,
+    Array2<f64> => Self::Matrix,
+    faer::Mat<f64> => |mat: faer::Mat<f64>| Self::Matrix(Array2::from_shape_fn(mat.shape(), |at| mat[at])),
+    Block => Self::Block,
+    Sparse => Self::Sparse,
+}
+
+impl<T: Into<Output>> FromIterator<T> for Output {
+    fn from_iter<I: IntoIterator<Item = T>>(items: I) -> Self {
+        Self::List(items.into_iter().map(Into::into).collect())
+    }
+}
+
+impl Output {
+    pub fn into_r(self) -> Robj {
+        match self {
+            Self::Flag(flag) => flag.into(),
+            Self::Reals(values) => vector(&values, |value| value),
+            Self::Indices(indices) => vector(&indices, |index| index as i32 + 1),
+            Self::Matrix(values) => matrix(values.view()),
+            Self::Block(block) => matrix(block.view()),
+            Self::Sparse(sparse) => list!(
+                p = vector(sparse.indptr().raw_storage(), |start| start as i32),
+                i = vector(sparse.indices(), |index| index as i32),
+                x = vector(sparse.data(), f64::from)
+            )
+            .into(),
+            Self::List(items) => {
+                List::from_values(items.into_iter().map(Self::into_r).collect::<Vec<_>>()).into()
+            }
+            Self::Named(items) => List::from_pairs(
+                items.into_iter().map(|(name, item)| (name, item.into_r())).collect::<Vec<_>>(),
+            )
+            .into(),
+        }
+    }
+}
+
+pub fn vector<T: Copy, R: ToVectorValue>(values: &[T], convert: impl Fn(T) -> R) -> Robj {
+    values.iter().map(|&value| convert(value)).collect_robj()
+}
+
+fn matrix<T: Copy + Into<f64>>(values: ArrayView2<T>) -> Robj {
+    let (rows, cols) = values.dim();
+    let mut result = RMatrix::<f64>::new(rows, cols);
+    let mut target =
+        ArrayViewMut2::from_shape((rows, cols).f(), result.data_mut()).expect("the same shape");
+    // The layouts differ, so the copy goes by strips that fit in the cache.
+    let strips =
+        target.axis_chunks_iter_mut(Axis(0), 512).zip(values.axis_chunks_iter(Axis(0), 512));
+    for (mut to, from) in strips {
+        for (mut to, from) in to.columns_mut().into_iter().zip(from.columns()) {
+            to.zip_mut_with(&from, |to, &from| *to = from.into());
+        }
+    }
+    result.into()
+}
