@@ -40,6 +40,14 @@ keeps fewer neighbours. \code{NULL} keeps all \code{k_max}.}
 itself, as \code{s / (2 * k_max - s)}, and prunes weights below 1/15. \code{"mutual"} is the paper's
 Eq. 4: the mean of the two connection probabilities, where both spots keep each other.}
 
+\item{assay, layer}{Where the counts are. In Seurat, an assay and its layer. In SpatialExperiment,
+the main or an alternative experiment and one of its assays. By default, the raw counts of one
+assay. Naming several makes them modalities.}
+
+\item{seed}{Seed. R's own random number stream is left as it was.}
+
+\item{threads}{Number of threads; by default, all available cores. Results do not depend on it.}
+
 \item{grid}{The values of \code{sigma} to try.}
 }
 \value{

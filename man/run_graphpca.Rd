@@ -28,6 +28,10 @@ run_graphpca(
 )
 }
 \arguments{
+\item{x}{A Seurat or SpatialExperiment object; a features x spots matrix (dense, sparse or on
+disk); a named list of such matrices, one for each modality; a list of objects, one for each
+section; or a \code{\link[=cohort]{cohort()}}.}
+
 \item{n_domains}{The number of domains, \code{"auto"}, or \code{NULL} for the embedding alone.}
 
 \item{rank}{Number of components, up to 500. The default is 50.}
@@ -43,7 +47,39 @@ expression.}
 \item{refine}{Whether to relabel each spot once by the majority of its 15 nearest, as the authors'
 tutorials do.}
 
+\item{coords}{Positions: a spots x 2 or 3 matrix or data frame, the names of metadata columns, or
+the name of a reduction. By default, the object's own.}
+
+\item{sample}{Each spot's section: a vector or the name of a metadata column. By default, Seurat's
+images or SpatialExperiment's \code{sample_id}.}
+
+\item{batch}{Groups whose technical differences are removed: a vector or the name of a metadata
+column. By default, the sections. \code{FALSE} for none.}
+
+\item{assay, layer}{Where the counts are. In Seurat, an assay and its layer. In SpatialExperiment,
+the main or an alternative experiment and one of its assays. By default, the raw counts of one
+assay. Naming several makes them modalities.}
+
+\item{features}{The names of the features to use, or how many to select. A list gives them for
+each modality.}
+
 \item{normalize}{The recipe: \code{"pearson"} by default, or another of those in \code{\link[=find_domains]{find_domains()}}.}
+
+\item{graph}{A symmetric, non-negative spots x spots matrix to use, as given, in place of the
+spatial graph. See \code{\link[=spatial_graph]{spatial_graph()}}.}
+
+\item{name}{Where the results go.}
+
+\item{seed}{Seed. R's own random number stream is left as it was.}
+
+\item{threads}{Number of threads; by default, all available cores. Results do not depend on it.}
+
+\item{verbose}{Whether to show progress on long work.}
+}
+\value{
+For an object, the object with the metadata columns \verb{<name>_domain} and
+\verb{<name>_confidence}, the reduction \verb{<name>} and the fit, which \code{\link[=get_fit]{get_fit()}} returns. For a list of
+objects, the list. For matrices or a cohort, the \link{cantons_fit}.
 }
 \description{
 Minimises \eqn{\|X - ZW^T\|^2 + \lambda\,tr(Z^T L Z)} over the embedding \eqn{Z} and orthonormal

@@ -35,8 +35,9 @@ run_jgrnmf(
 )
 }
 \arguments{
-\item{x}{A spots x dimensions matrix, such as principal components; a fit, for its embedding; or
-an object or a sparse features x spots matrix of counts, which is reduced as in \code{\link[=run_jgrnmf]{run_jgrnmf()}}.}
+\item{x}{A Seurat or SpatialExperiment object; a features x spots matrix (dense, sparse or on
+disk); a named list of such matrices, one for each modality; a list of objects, one for each
+section; or a \code{\link[=cohort]{cohort()}}.}
 
 \item{n_domains}{The number of domains, \code{"auto"}, or \code{NULL} for the embedding alone.}
 
@@ -76,8 +77,40 @@ sparse data.}
 \item{start}{For \code{"published"}, a list with the first \code{w} (features x rank) and \code{h} (rank x
 spots). By default both are uniform random numbers.}
 
+\item{coords}{Positions: a spots x 2 or 3 matrix or data frame, the names of metadata columns, or
+the name of a reduction. By default, the object's own.}
+
+\item{sample}{Each spot's section: a vector or the name of a metadata column. By default, Seurat's
+images or SpatialExperiment's \code{sample_id}.}
+
+\item{batch}{Groups whose technical differences are removed: a vector or the name of a metadata
+column. By default, the sections. \code{FALSE} for none.}
+
+\item{assay, layer}{Where the counts are. In Seurat, an assay and its layer. In SpatialExperiment,
+the main or an alternative experiment and one of its assays. By default, the raw counts of one
+assay. Naming several makes them modalities.}
+
+\item{features}{The names of the features to use, or how many to select. A list gives them for
+each modality.}
+
 \item{normalize}{The recipe: \code{"proportion"} by default, or another of those in \code{\link[=find_domains]{find_domains()}}
 that gives no negative values.}
+
+\item{graph}{A symmetric, non-negative spots x spots matrix to use, as given, in place of the
+spatial graph. See \code{\link[=spatial_graph]{spatial_graph()}}.}
+
+\item{name}{Where the results go.}
+
+\item{seed}{Seed. R's own random number stream is left as it was.}
+
+\item{threads}{Number of threads; by default, all available cores. Results do not depend on it.}
+
+\item{verbose}{Whether to show progress on long work.}
+}
+\value{
+For an object, the object with the metadata columns \verb{<name>_domain} and
+\verb{<name>_confidence}, the reduction \verb{<name>} and the fit, which \code{\link[=get_fit]{get_fit()}} returns. For a list of
+objects, the list. For matrices or a cohort, the \link{cantons_fit}.
 }
 \description{
 Minimises \eqn{\|X - WH\|^2 + \alpha_e\,tr(H L_e H^T) + \alpha_s\,tr(H L_s H^T)} over

@@ -14,6 +14,25 @@ spatial_genes(
   verbose = interactive()
 )
 }
+\arguments{
+\item{x}{A Seurat or SpatialExperiment object; a features x spots matrix (dense, sparse or on
+disk); a named list of such matrices, one for each modality; a list of objects, one for each
+section; or a \code{\link[=cohort]{cohort()}}.}
+
+\item{coords}{Positions: a spots x 2 or 3 matrix or data frame, the names of metadata columns, or
+the name of a reduction. By default, the object's own.}
+
+\item{sample}{Each spot's section: a vector or the name of a metadata column. By default, Seurat's
+images or SpatialExperiment's \code{sample_id}.}
+
+\item{assay, layer}{Where the counts are. In Seurat, an assay and its layer. In SpatialExperiment,
+the main or an alternative experiment and one of its assays. By default, the raw counts of one
+assay. Naming several makes them modalities.}
+
+\item{threads}{Number of threads; by default, all available cores. Results do not depend on it.}
+
+\item{verbose}{Whether to show progress on long work.}
+}
 \value{
 A data frame with a row for each gene, the strongest pattern first:
 \itemize{

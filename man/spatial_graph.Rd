@@ -30,6 +30,14 @@ that is 1/15 or more.
 \item{k}{Number of neighbours, up to 500.}
 
 \item{radius}{Distance, in the units of the positions.}
+
+\item{sample}{Each spot's section: a vector or the name of a metadata column. By default, Seurat's
+images or SpatialExperiment's \code{sample_id}.}
+
+\item{coords}{Positions: a spots x 2 or 3 matrix or data frame, the names of metadata columns, or
+the name of a reduction. By default, the object's own.}
+
+\item{threads}{Number of threads; by default, all available cores. Results do not depend on it.}
 }
 \value{
 A symmetric spots x spots \code{dgCMatrix} with an empty diagonal, for the \code{graph} argument of
