@@ -63,3 +63,11 @@ group_means <- function(points, labels) {
   sums <- rowsum(points, labels)
   unname(sums / tabulate(labels)[as.integer(rownames(sums))])
 }
+
+# Each batch of new spots, shifted to lie over the `reference` spots.
+align_to <- function(embedding, batch, reference, run) {
+  reference <- landmarks(reference, seq_len(nrow(reference)), run)
+  shift <- \(spots) register(landmarks(embedding, spots, run), reference)
+  shifts <- do.call(rbind, lapply(split(seq_along(batch), batch), shift))
+  embedding + unname(shifts)[as.integer(batch), , drop = FALSE]
+}

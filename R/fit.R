@@ -37,7 +37,7 @@ new_fit <- function(method, study, views, model, clusters, params, name, run) {
     sample = in_input_order(study$sample, study),
     preprocessing = lapply(views, view_record),
     view_weights = model$view_weights %||% rlang::set_names(1, names(views)),
-    domain_view_weights = model$domain_view_weights, projection = model$projection,
+    domain_view_weights = model$domain_view_weights, error_weights = model$error_weights %||% 1,
     evidence = clusters$evidence, params = c(params, shared, study$reading),
     convergence = model$convergence, method = method, format_version = 1L
   )

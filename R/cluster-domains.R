@@ -1,0 +1,118 @@
+#' Cluster again, without refitting
+#'
+#' Gives another number of domains, uses another method or another reduction, or splits one domain.
+#'
+#' @param x A Seurat or SpatialExperiment object, a list of them, or a fit.
+#' @param n_domains The number of domains, or `"auto"`. With `within`, the number of parts.
+#' @param method `"kmeans"`; `"gmm"`, a Gaussian mixture with one shared covariance; `"leiden"`, on
+#'   20 shared nearest neighbours, at the resolution that gives `n_domains`; or `"consensus"`, as in
+#'   [find_domains()]. The default is the method that the fit used.
+#' @param refine Whether to relabel each spot once by the majority of its 15 nearest in space.
+#' @param reduction The name of any reduction, such as Harmony's. By default, the result's own.
+#' @param within The label of a domain to split. Its parts are labelled `<within>.1`, `<within>.2`
+#'   and so on, and the other domains stay as they are.
+#' @param name The result to cluster again; by default, the latest. A new name keeps the old labels,
+#'   and stores the new ones beside them.
+#' @inheritParams find_domains
+#'
+#' @return `x` with new `<name>_domain` and `<name>_confidence` columns, or the fit with new `domain`
+#'   and `confidence`.
+#' @export
+#' @examples
+#' tissue <- simulate_tissue()
+#' fit <- run_graphpca(tissue$counts, coords = tissue$coords)
+#' fit <- cluster_domains(fit, 3, method = "gmm", refine = TRUE)
+#' table(cluster_domains(fit, 2, within = "1")$domain)
+cluster_domains <- function(x, n_domains = "auto", method = NULL, refine = FALSE, reduction = NULL,
+                            within = NULL, name = NULL, seed = 1, threads = NULL,
+                            verbose = interactive()) {
+  check_n_domains(n_domains, null = FALSE)
+  check_flag(refine)
+  check_string(reduction, null = TRUE)
+  check_string(name, null = TRUE)
+  run <- new_run(seed, threads, verbose)
+  result <- result_to_cluster(x, name, reduction)
+  by_consensus <- is.null(reduction) && identical(result$fit$method, "cantons")
+  method <- match_choice(method %||% if (by_consensus) "consensus" else "kmeans", c("kmeans", "gmm", "leiden", "consensus"), "method")
+  name <- name %||% result$name %||% reduction
+  check_result_name(x, name, reduction = FALSE)
+
+  study <- study_to_cluster(x, result, within, refine, run)
+  points <- as_double(unname(result$embedding[study$spots, , drop = FALSE]))
+  check_enough_spots(n_domains, points, NULL)
+  choice <- if (is_auto(n_domains)) choose_n_domains(list(points), run) else list(n_domains = n_domains)
+  clusters <- switch(method,
+    kmeans = kmeans_clusters(points, choice$n_domains, run),
+    gmm = mixture_clusters(points, choice$n_domains, run),
+    leiden = leiden_clusters(points, choice$n_domains, run),
+    consensus = consensus_clusters(list(points), choice$n_domains, run)
+  )
+  if (refine) {
+    clusters$labels <- majority_vote(clusters$labels, neighbour_graph(study, "distances", vote_neighbours, run))
+  }
+  fields <- as_domain_fields(clusters, study)
+  if (!is.null(within)) {
+    fields <- split_domain(result, fields, as.character(within))
+  }
+  write_clusters(x, name, result, fields, choice$evidence, reduction)
+}
+
+# The result called `name`, or else the latest, with `reduction` as its embedding if one is named.
+result_to_cluster <- function(x, name, reduction) {
+  known <- if (inherits(x, "cantons_fit")) x$params$name else if (holds_objects(x)) result_names(as_containers(x)[[1]])
+  result <- find_result(x, if (isTRUE(name %in% known)) name, required = is.null(reduction))
+  if (!is.null(reduction)) {
+    result$embedding <- read_reduction(x, reduction)
+  }
+  check_embedded(result)
+  if (any(abs(range(result$embedding, na.rm = TRUE)) > value_limits[[2]]^2)) {
+    abort_cantons("The embedding must not hold infinite or huge values.", "values")
+  }
+  result
+}
+
+study_to_cluster <- function(x, result, within, refine, run) {
+  content <- rowSums(result$embedding)
+  present <- !is.na(content)
+  if (!is.null(within)) {
+    check_clustered(result)
+    if (length(within) != 1) {
+      abort_argument(within, "within", "the label of one domain")
+    }
+    check_known(as.character(within), levels(drop_levels(result$domain)), "domain")
+    present <- present & result$domain %in% as.character(within)
+  }
+  unplaced <- function(error) {
+    list(coords = matrix(NA_real_, length(present), 2), sample = one_batch(length(present)))
+  }
+  positions <- tryCatch(domain_positions(x, result), cantons_error_no_coords = unplaced)
+  study <- placed_study(positions, present, content, run)
+  if (refine && study$unplaced) {
+    abort_cantons("{.code refine = TRUE} needs the spots' positions, and {.arg x} has none.", "coords")
+  }
+  study
+}
+
+split_domain <- function(result, parts, within) {
+  inside <- !is.na(parts$domain)
+  labels <- as.character(result$domain)
+  labels[inside] <- paste(within, parts$domain[inside], sep = ".")
+  levels <- as.list(levels(result$domain))
+  levels[levels == within] <- list(paste(within, levels(parts$domain), sep = "."))
+  list(
+    domain = factor(labels, unique(unlist(levels))),
+    confidence = ifelse(inside, parts$confidence, result$confidence %||% NA_real_)
+  )
+}
+
+# A fit that is clustered again from its own embedding is kept in step with its labels.
+write_clusters <- function(x, name, result, fields, evidence, reduction) {
+  fit <- result$fit
+  current <- is.null(reduction) && !is.null(fit) && identical(unname(fit$embedding), unname(result$embedding))
+  if (!inherits(x, "cantons_fit") && !(current && name == fit$params$name)) {
+    return(write_domains(x, name, fields$domain, fields$confidence, result$name, reduction))
+  }
+  fit[c("domain", "confidence", "evidence", "domain_view_weights")] <- c(fields, list(evidence, NULL))
+  fit$params[c("name", "n_domains")] <- list(name, nlevels(fields$domain))
+  if (inherits(x, "cantons_fit")) fit else write_fit(x, fit)
+}

@@ -1,0 +1,120 @@
+#' Denoise features
+#'
+#' Values are on the log-normalised scale (`log1p()` of counts per 10,000), so they can be drawn
+#' beside the measured ones. For a fit with `normalize = "none"` they are on the scale of the input.
+#'
+#' @param x A Seurat or SpatialExperiment object with a result, a list of them, or a fit.
+#' @param features Names of features, whether or not the fit used them. By default, those that it
+#'   used.
+#' @param method
+#'   * `"low_rank"`: GraphPCA's reconstruction, as each feature's regression on the embedding.
+#'   * `"pseudo"`: SMODEL's pseudo-expression, the mean over the 15 nearest spots in the embedding,
+#'     the spot itself among them.
+#'   * `"impute"`: SMODEL's imputation. Only zeros change: to the larger of two estimates, from the
+#'     nearest spots and from the most similar of the fit's features.
+#' @param name The result to use. By default, the latest.
+#' @param data For a fit, which holds no counts: the matrix or object that it was made from. Without
+#'   it, `"low_rank"` gives the fit's own features from its loadings, on the scale of its recipe
+#'   before centring and scaling.
+#' @param assay,layer Where the counts are. The default is the fit's first modality.
+#' @param k Number of neighbours. The default is 15 for `"pseudo"`, and for `"impute"` that of the
+#'   fit's spatial graph.
+#' @inheritParams find_domains
+#'
+#' @return A dense features x spots matrix, with `NA` for spots that were not fitted.
+#' @export
+#' @examples
+#' tissue <- simulate_tissue()
+#' fit <- run_graphpca(tissue$counts, coords = tissue$coords)
+#' denoise(fit, c("gene1", "gene2"), data = tissue$counts)[, 1:5]
+denoise <- function(x, features = NULL, method = c("low_rank", "pseudo", "impute"), name = NULL,
+                    data = NULL, assay = NULL, layer = NULL, k = NULL, threads = NULL) {
+  method <- match_choice(method)
+  check_names(features)
+  check_count(k, max = max_neighbours, null = TRUE)
+  run <- new_run(threads = threads)
+  result <- find_result(x, name)
+  check_embedded(result)
+  if (inherits(x, "cantons_fit") && is.null(data) && method == "low_rank") {
+    return(reconstruct(x, features, assay))
+  }
+  input <- read_expression(x, result, assay, layer, data)
+  record <- result$fit$preprocessing[[input$assay %||% 1]]
+  features <- features %||% intersect(record$features %||% input$modality$features, input$modality$features)
+  check_known(features, input$modality$features, "feature")
+  check_memory(16 * length(features) * result$n_spots)
+
+  study <- denoising_study(x, result, input, run)
+  raw <- study$modalities[[1]]$raw
+  as_given <- identical(record$recipe, "none") || length(raw$oddities) > 0
+  view <- normalized_view(study, "values", if (as_given) "none" else "log", run, counts_per_spot)
+  embedding <- unname(result$embedding[study$spots, , drop = FALSE])
+  values <- switch(method,
+    low_rank = regress(view_values(study, view, features, run), embedding, view$sizes > 0, length(raw$negative) == 0),
+    pseudo = neighbour_means(view_values(study, view, features, run), embedding, k %||% 15, run),
+    impute = impute_values(study, view, features, record$features, k %||% result$fit$params$k_spatial %||% 6, run)
+  )
+  structure(t(in_input_order(values, study)), dimnames = list(features, result$spot_names))
+}
+
+# The spots that have both an embedding and values, with the one modality called "values".
+denoising_study <- function(x, result, input, run) {
+  column <- match(seq_len(result$n_spots), input$spots)
+  present <- !is.na(column) & !is.na(result$embedding[, 1])
+  study <- placed_study(domain_positions(x, result), present, rowSums(result$embedding), run)
+  study$batch <- one_batch(n_spots(study))
+  modality <- subset_modality(input$modality, column[study$spots])
+  modality$raw <- summarize_view(raw_view(modality), run)
+  check_finite_values(modality$raw, modality, result$spot_names[study$spots])
+  modality$raw$oddities <- describe_oddities(modality$raw, modality, list(fitted = study$spots))
+  c(study, list(modalities = list(values = modality)))
+}
+
+# Spots x features, dense.
+view_values <- function(study, view, features, run, context = NULL) {
+  view <- with_features(view, which(view$features %in% c(features, context)))
+  call_core("features", view = central_view(study, view, 0, run), features = match(features, view$features), run = run)
+}
+
+# Each column's least-squares fit, over the `measured` spots, on the embedding and a constant.
+regress <- function(values, embedding, measured, non_negative) {
+  design <- cbind(1, embedding)
+  coefficients <- qr.coef(qr(design[measured, , drop = FALSE]), values[measured, , drop = FALSE])
+  fitted <- design %*% replace(coefficients, is.na(coefficients), 0)
+  if (non_negative) pmax(fitted, 0) else fitted
+}
+
+neighbour_means <- function(values, embedding, k, run) {
+  others <- as_graph(expression_distances(embedding, k - 1, run))
+  others@x[] <- 1
+  (values + as.matrix(Matrix::crossprod(others, values))) / (1 + diff(others@p))
+}
+
+impute_values <- function(study, view, features, context, k, run) {
+  if (study$unplaced) {
+    abort_cantons("Imputation needs the spots' positions, and {.arg x} has none.", "coords")
+  }
+  check_not_negative(study$modalities[[1]], "x", "Values to impute must not be negative", "Use another {.arg method}.")
+  context <- utils::head(setdiff(context %||% view$features, features), max(max_imputed_features - length(features), 0))
+  view <- with_features(view, which(view$features %in% c(features, context)))
+  view_values(study, with_imputation(study, view, k, run), features, run, context)
+}
+
+reconstruct <- function(fit, features, assay) {
+  check_known(assay, names(fit$preprocessing), "modality")
+  record <- pooled_record(fit$preprocessing[[assay %||% 1]])
+  features <- features %||% record$features
+  rows <- match(features, record$features)
+  if (anyNA(rows)) {
+    abort_cantons(
+      c(
+        "The fit did not use {.val {first_few(features[is.na(rows)])}}, and holds no counts.",
+        i = "Pass what it was made from as {.arg data}."
+      ),
+      c("no_data", "unknown_name")
+    )
+  }
+  check_memory(16 * length(features) * nrow(fit$embedding))
+  scaled <- tcrossprod(all_loadings(fit)[[assay %||% 1]][rows, , drop = FALSE], fit$embedding)
+  scaled * reciprocal(record$weights[rows]) + record$centres[rows]
+}

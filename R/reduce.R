@@ -1,0 +1,67 @@
+# Modalities reduced to components, and weighed against each other. SMODEL and find_domains() both
+# start here.
+
+prepare_views <- function(study, normalize, features, plan, run) {
+  recipes <- resolve_recipes(normalize, study)
+  features <- resolve_features(features, study)
+  prepare <- \(name) prepare_view(study, name, recipes[[name]], features[[name]], plan, run)
+  lapply(rlang::set_names(names(study$modalities)), prepare)
+}
+
+# list(scores, loadings, scale): the view is about scale * scores %*% t(loadings), and the scores
+# have a mean square of one per spot, whatever the view's units and number of features.
+reduce_view <- function(study, view, rank, run, penalty = list()) {
+  is_lsi <- identical(view$recipe, "lsi")
+  rank <- min(rank + is_lsi, length(view$features), n_spots(study))
+  found <- find_components(study, view, rank, run, penalty)
+  # LSI's first component is usually the spots' depth.
+  if (is_lsi && rank > 1 && follows_depth(found$scores[, 1], view$sizes)) {
+    found[c("scores", "loadings")] <- lapply(found[c("scores", "loadings")], \(m) m[, -1, drop = FALSE])
+  }
+  scale <- max(norm(found$scores, "F") / sqrt(n_spots(study)), 1e-30)
+  list(scores = found$scores / scale, loadings = found$loadings, scale = scale)
+}
+
+follows_depth <- function(component, depth) {
+  stats::sd(depth) > 0 && stats::sd(component) > 0 && abs(stats::cor(component, log1p(depth / mean(depth)))) > 0.75
+}
+
+# How much of each reduced view is spatial pattern, which noise and shuffled spots lack.
+spatial_shares <- function(reduced, graph) {
+  if (length(reduced) == 1) {
+    return(rlang::set_names(1, names(reduced)))
+  }
+  spots <- patch_sample(nrow(graph), 20000)
+  graph <- sub_graph(graph, spots)
+  share <- function(view) {
+    scores <- take_rows(view$scores, spots)
+    max(sum(autocorrelation(scores, graph) * colMeans(scores^2)), 1e-4)
+  }
+  proportions(vapply(reduced, share, numeric(1)))
+}
+
+stack_scores <- function(reduced, weights = rep(1, length(reduced))) {
+  if (length(reduced) == 1) {
+    return(reduced[[1]]$scores)
+  }
+  do.call(cbind, unname(Map(\(view, weight) sqrt(weight) * view$scores, reduced, weights)))
+}
+
+# The reduced views as one, by GraphPCA on their weighted scores: list(scores, loadings), with
+# loadings from the joint scores back to each view's features.
+join_views <- function(study, reduced, weights, rank, penalty, run) {
+  if (length(reduced) == 1) {
+    view <- reduced[[1]]
+    return(list(scores = first_columns(view$scores, rank), loadings = list(view$scale * first_columns(view$loadings, rank))))
+  }
+  stacked <- stack_scores(reduced, weights)
+  joint <- find_components(study, list(scores = stacked), min(rank, dim(stacked)), run, penalty)
+  owner <- rep(seq_along(reduced), vapply(reduced, \(view) ncol(view$scores), integer(1)))
+  back <- function(v) {
+    reduced[[v]]$loadings %*% joint$loadings[owner == v, , drop = FALSE] * reduced[[v]]$scale / sqrt(weights[[v]])
+  }
+  list(scores = joint$scores, loadings = lapply(seq_along(reduced), back))
+}
+
+# What each view's squared error counts for in its own units, which predict() needs.
+error_weights <- function(reduced, weights) weights / vapply(reduced, `[[`, numeric(1), "scale")^2

@@ -1,0 +1,68 @@
+# SMODEL's base clusterings: the user's or the package's own, and how far each is trusted.
+
+max_bases <- 500
+
+# A list of labels over the study's spots, counted from one, or NULL.
+read_bases <- function(x, base, study) {
+  if (is.null(base)) {
+    return(NULL)
+  }
+  columns <- base_columns(x, base, study)
+  if (length(columns) == 0 || length(columns) > max_bases) {
+    abort_argument(base, "base", "from 1 to 500 clusterings")
+  }
+  read <- function(labels, name) {
+    labels <- read_labels(NULL, labels, study$n_input, study$spot_names, arg = paste0("base$", name))
+    labels <- labels[study$spots]
+    match(labels, unique(labels[!is.na(labels)]))
+  }
+  Map(read, columns, ifelse(nzchar(rlang::names2(columns)), rlang::names2(columns), seq_along(columns)))
+}
+
+base_columns <- function(x, base, study) {
+  if (is.character(base) && is.null(dim(base)) && length(base) != study$n_input && !is_cohort(x)) {
+    return(lapply(rlang::set_names(base), \(column) read_column(x, column)))
+  }
+  if (is_label_vector(base)) {
+    return(list(base))
+  }
+  if (is.null(dim(base)) && !is.list(base)) {
+    abort_argument(base, "base", "names of metadata columns, or a data frame of labels")
+  }
+  if (is.null(dim(base))) base else lapply(table_columns(base), stats::setNames, explicit_row_names(base))
+}
+
+# list(bases, trust, tau, n_domains, evidence).
+smodel_ensemble <- function(bases, n_domains, study, views, reduced, priors, graph, params, run) {
+  embeddings <- NULL
+  if (is.null(bases) || is_auto(n_domains)) {
+    joint <- join_views(study, reduced, priors, 20, penalty_term(graph, 1 / typical_weight(graph)), run)
+    embeddings <- smooth_views(study, views, joint$scores, graph, run)$embeddings
+  }
+  choice <- if (!is.null(n_domains)) {
+    resolve_n_domains(n_domains, embeddings, study, views, graph, run)
+  } else if (is.null(bases)) {
+    choose_n_domains(embeddings, run)
+  } else {
+    list(n_domains = stats::median(vapply(bases, max, numeric(1), 1, na.rm = TRUE)))
+  }
+  k <- choice$n_domains
+  bases <- bases %||% base_clusterings(embeddings, k, k, min(2 * k, n_spots(study)), 24, run)
+  trust <- if (params$algorithm == "published") rep(1, length(bases)) else base_trust(bases, graph)
+  # The size of a spot's neighbourhood in the ensemble, from the authors' code.
+  tau <- max(floor(0.556 * n_spots(study) / (k + 1)), 1)
+  c(choice, list(bases = bases, trust = trust, tau = if (params$element_weights) tau))
+}
+
+# How much more often than by chance a base gives neighbours one label: zero for random labels.
+base_trust <- function(bases, graph) {
+  spots <- patch_sample(nrow(graph), 20000)
+  graph <- sub_graph(graph, spots)
+  ends <- list(graph@i + 1L, rep(seq_along(spots), diff(graph@p)))
+  coherence <- function(labels) {
+    labels <- labels[spots]
+    chance <- sum(proportions(tabulate(labels))^2)
+    (mean(labels[ends[[1]]] == labels[ends[[2]]], na.rm = TRUE) - chance) / (1 - chance)
+  }
+  pmax(vapply(bases, coherence, numeric(1)), 1e-3, na.rm = TRUE)^2
+}
