@@ -41,24 +41,39 @@ numeric_columns <- function(x) {
 
 counts_per_spot <- 1e4
 
-# What to divide each spot's counts by. An empty spot stays empty.
-spot_depths <- function(modality, threads) {
-  totals <- spot_totals(modality, threads)
-  replace(totals, totals == 0, 1)
+# One pass gives list(kind, divisor): what the values are, as domain_markers() names them, and for
+# each spot what makes its values comparable with the others'.
+inspect_values <- function(input, kind = "auto", threads = NULL) {
+  modality <- input$modality
+  summary <- summarize_view(raw_view(modality), new_run(threads = threads))
+  check_finite_values(summary, modality, input$spot_names[input$fitted] %||% input$fitted)
+  negative <- length(summary$negative) > 0
+  if (kind == "auto") {
+    # Bioconductor's logcounts are to base 2.
+    log <- if (identical(modality$layer, "logcounts")) "log2" else "log"
+    kind <- if (negative) "signed" else if (looks_logged(modality, summary)) log else "counts"
+  } else if (negative && kind != "signed") {
+    abort_cantons('Some values are negative, so {.arg values} must be "signed".', "values")
+  }
+  totals <- if (kind == "counts") summary$totals else numeric(modality$n_spots)
+  list(kind = kind, divisor = replace(totals, totals == 0, 1))
 }
 
+value_kinds <- c(log = "log-normalised", log2 = "log2-normalised", signed = "scaled")
+
 # Features x the modality's spots, dense. Counts are log-normalised.
-feature_values <- function(modality, features) {
+feature_values <- function(input, features) {
+  modality <- input$modality
   if (!is.character(features) || length(features) == 0) {
     abort_argument(features, "features", "one or more names of genes")
   }
   check_known(features, modality$features, "feature")
-  threads <- resolve_threads(NULL)
+  scale <- inspect_values(input)
   values <- as.matrix(modality_matrix(modality, match(unique(features), modality$features)))
-  if (value_scale(modality, "auto", threads) != "counts") {
+  if (scale$kind != "counts") {
     return(values)
   }
-  log1p(sweep(values, 2, spot_depths(modality, threads), "/") * counts_per_spot)
+  log1p(sweep(values, 2, scale$divisor, "/") * counts_per_spot)
 }
 
 # The same shape from denoise(), NA for spots that were not fitted.

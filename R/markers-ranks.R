@@ -13,41 +13,41 @@ rank_section <- function(input, settings) {
     list(labelled)
   }
   if (settings$denoise == "none") {
-    values <- value_scale(input$modality, settings$values, threads)
-    strata <- rank_sets(input$modality, values, group, sets, threads)
+    scale <- inspect_values(input, settings$values, threads)
+    strata <- rank_sets(input$modality, scale, group, sets, threads)
   } else {
-    values <- "log"
-    strata <- rank_denoised(input, settings$denoise, group, sets, threads)
+    scale <- list(kind = "log", divisor = rep(1, length(group)))
+    strata <- rank_denoised(input, settings$denoise, scale, group, sets, threads)
   }
-  list(strata = strata, groups = levels(group), signed = values == "signed")
+  list(strata = strata, groups = levels(group), kind = scale$kind)
 }
 
 # Ranks are the same before and after a logarithm, and fold changes need sums from before it.
-rank_sets <- function(modality, values, group, sets, threads) {
-  if (values == "log") {
+rank_sets <- function(modality, scale, group, sets, threads) {
+  if (scale$kind %in% c("log", "log2")) {
     modality$parts <- lapply(modality$parts, function(part) {
-      part$matrix <- expm1(part$matrix)
+      part$matrix <- expm1(if (scale$kind == "log") part$matrix else part$matrix * log(2))
       part
     })
   }
-  # Dividing by the total itself, and scaling the sums afterwards, keeps equal ratios exactly tied.
-  divisor <- if (values == "counts") spot_depths(modality, threads) else rep(1, modality$n_spots)
   lapply(sets, function(spots) {
-    stratum <- rank_sums(subset_modality(modality, spots), divisor[spots], group[spots], threads)
-    stratum$total <- stratum$total * if (values == "counts") counts_per_spot else 1
+    section <- subset_modality(modality, spots)
+    stratum <- rank_sums(section, scale$divisor[spots], group[spots], threads)
+    # Dividing by the total itself, and scaling the sums afterwards, keeps equal ratios tied.
+    stratum$total <- stratum$total * if (scale$kind == "counts") counts_per_spot else 1
     stratum$features <- modality$features
-    stratum$sizes <- stats::setNames(as.double(table(group[spots])), levels(group))
+    stratum$sizes <- stats::setNames(as.double(tabulate(group[spots], nlevels(group))), levels(group))
     stratum
   })
 }
 
 # Denoised values are dense, so they are made and ranked 256 MB at a time.
-rank_denoised <- function(input, method, group, sets, threads) {
+rank_denoised <- function(input, method, scale, group, sets, threads) {
   features <- input$modality$features
   block <- ceiling(seq_along(features) / max(2^25 %/% input$modality$n_spots, 1))
   blocks <- lapply(split(features, block), function(features) {
     values <- pmax(denoised_values(input, features, method), 0, na.rm = TRUE)
-    rank_sets(read_modalities(values)$modalities[[1]], "log", group, sets, threads)
+    rank_sets(read_modalities(values)$modalities[[1]], scale, group, sets, threads)
   })
   Reduce(function(above, below) Map(stack_strata, above, below), blocks)
 }

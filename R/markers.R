@@ -37,8 +37,8 @@
 #' @param denoise `"none"`, or a method of [denoise()] whose values to test.
 #' @param data For a fit, which holds no counts: the matrix, object or cohort that it was made from.
 #' @param assay,layer Where the values are. The default is the fit's first modality.
-#' @param values What the values are: `"counts"`, `"log"` for log-normalised (by natural logarithm),
-#'   or `"signed"` for scaled values and components, whose `log2_fc` is a difference of means.
+#' @param values What the values are: `"counts"`, `"log"` or `"log2"` for log-normalised, or
+#'   `"signed"` for scaled values and components, whose `log2_fc` is a difference of means.
 #'   `"auto"` tells them apart, and says so if they are not counts.
 #' @param threads The number of threads. The default is every available core.
 #'
@@ -65,7 +65,7 @@ domain_markers <- function(x, name = NULL, group = NULL, min_pct = 0.25, min_log
                            within_sections = NULL, sample = NULL,
                            denoise = c("none", "low_rank", "pseudo", "impute"), data = NULL,
                            assay = NULL, layer = NULL,
-                           values = c("auto", "counts", "log", "signed"), threads = NULL) {
+                           values = c("auto", "counts", "log", "log2", "signed"), threads = NULL) {
   check_number(min_pct, 0, 1)
   check_number(min_logfc, 0)
   check_flag(only_positive)
@@ -83,15 +83,17 @@ domain_markers <- function(x, name = NULL, group = NULL, min_pct = 0.25, min_log
   check_known(c(as.character(domain), settings$compared), groups, "domain")
   strata <- unlist(lapply(ranked, `[[`, "strata"), recursive = FALSE, use.names = FALSE)
   strata <- drop_undetected(align_strata(strata, groups))
-  signed <- any(vapply(ranked, `[[`, NA, "signed"))
+  signed <- shared_kind(ranked, settings) == "signed"
 
-  tables <- lapply(testable_groups(strata, domain), function(k) {
+  tested <- testable_groups(strata, domain)
+  tables <- lapply(tested, function(k) {
     table <- marker_table(strata, k, signed)
     change <- if (only_positive) table$log2_fc else abs(table$log2_fc)
     # Seurat rounds the shares before it filters on them.
     table[round(pmax(table$pct_in, table$pct_out), 3) >= min_pct & change >= min_logfc, ]
   })
   markers <- do.call(rbind, tables)
+  markers$domain <- factor(markers$domain, names(strata[[1]]$sizes)[tested])
   rownames(markers) <- NULL
   structure(
     markers,
@@ -138,6 +140,23 @@ check_marker_settings <- function(settings, cohort) {
   }
 }
 
+shared_kind <- function(ranked, settings) {
+  kind <- unique(vapply(ranked, `[[`, "", "kind"))
+  if (length(kind) > 1) {
+    abort_cantons(
+      c(
+        "The sections must hold one kind of value, but look like {.val {kind}}.",
+        i = "Name their raw counts with {.arg layer}, or say what they are with {.arg values}."
+      ),
+      "values"
+    )
+  }
+  if (kind != "counts" && settings$values == "auto" && settings$denoise == "none") {
+    inform_cantons("The values look {value_kinds[[kind]]}, and are tested as they are.", "values")
+  }
+  kind
+}
+
 drop_undetected <- function(strata) {
   present <- Reduce(`|`, lapply(strata, function(stratum) {
     rowSums(stratum$detected > 0 | stratum$total != 0) > 0
@@ -172,10 +191,9 @@ testable_groups <- function(strata, wanted) {
 }
 
 marker_table <- function(strata, group, signed) {
-  groups <- names(strata[[1]]$sizes)
   tests <- test_group(informative_strata(strata, group), group, signed)
   table <- data.frame(
-    domain = factor(groups[[group]], groups), gene = strata[[1]]$features, tests,
+    domain = names(strata[[1]]$sizes)[[group]], gene = strata[[1]]$features, tests,
     p_adjusted = stats::p.adjust(tests$p_value, "BH"), row.names = NULL
   )
   # On large data many p-values are zero, and the area under the curve still orders them.

@@ -73,7 +73,7 @@ named_values <- function(input, features, denoise) {
   columns <- if (denoise == "none") numeric_columns(input$source)
   check_known(features, c(input$modality$features, columns), "feature")
   genes <- intersect(features, input$modality$features)
-  raw <- if (length(genes) > 0) feature_values(input$modality, genes)
+  raw <- if (length(genes) > 0) feature_values(input, genes)
   denoised <- if (denoise != "none") denoised_values(input, genes, denoise)
   rows <- match(seq_len(input$result$n_spots), input$spots)
   lapply(rlang::set_names(features), function(feature) {

@@ -40,7 +40,7 @@ plot.cantons_trajectory <- function(x, features = NULL, data = NULL,
   if (!is.null(features)) {
     input <- read_expression(data, NULL, assay, layer)
     spots <- match_spots(input$spot_names, input$n_input, x$pseudotime, "data", "x")[input$fitted]
-    trends <- expression_trends(x, spots, feature_values(input$modality, features), n_bins)
+    trends <- expression_trends(x, spots, feature_values(input, features), n_bins)
     return(trend_plot(trends, ncol))
   }
 

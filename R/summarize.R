@@ -92,11 +92,28 @@ sum_section <- function(input, settings) {
   if (is.null(input$modality) || nrow(cells) == 0) {
     return(list(cells = cells))
   }
-  threads <- resolve_threads(settings$threads)
-  check_raw_counts(input$modality, threads)
-  counts <- rank_sums(input$modality, rep(1, length(cell)), cell, threads)$total
-  dimnames(counts) <- list(input$modality$features, NULL)
-  list(cells = cells, counts = counts)
+  list(cells = cells, counts = sum_counts(input, cell, settings$threads))
+}
+
+sum_counts <- function(input, cell, threads) {
+  kind <- inspect_values(input, threads = threads)$kind
+  if (kind != "counts") {
+    abort_cantons(
+      c(
+        "Pseudobulk sums need raw counts, but these values look {value_kinds[[kind]]}.",
+        i = "Name the counts with {.arg assay} and {.arg layer}."
+      ),
+      "values"
+    )
+  }
+  # The kernel takes a limited number of groups at a time.
+  batches <- split(levels(cell), seq_len(nlevels(cell)) %/% 1000)
+  counts <- do.call(cbind, lapply(batches, function(cells) {
+    group <- new_factor(match(levels(cell), cells)[cell], cells)
+    rank_sums(input$modality, rep(1, length(cell)), group, threads)$total
+  }))
+  rownames(counts) <- input$modality$features
+  counts
 }
 
 check_constant <- function(values, sample, covariate) {

@@ -32,6 +32,17 @@ test_that("markers equal Seurat's, from counts and from normalised values", {
   )
 })
 
+test_that("Bioconductor's logcounts give the markers of their counts", {
+  tissue <- simulate_tissue(150, 30, 3, depth = 25)
+  object <- as_spe(tissue)
+  SummarizedExperiment::assay(object, "logcounts") <- log_normalized(tissue$counts) / log(2)
+  expect_message(
+    logged <- domain_markers(object, group = tissue$domain, layer = "logcounts"),
+    "log2"
+  )
+  expect_equal(logged, domain_markers(object, group = tissue$domain))
+})
+
 test_that("one domain against another equals Seurat's", {
   withr::local_options(Seurat.presto.wilcox.msg = FALSE)
   tissue <- simulate_tissue(240, 40, 3, depth = 25)
