@@ -19,7 +19,7 @@ domain_markers(
   data = NULL,
   assay = NULL,
   layer = NULL,
-  values = c("auto", "counts", "log", "signed"),
+  values = c("auto", "counts", "log", "log2", "signed"),
   threads = NULL
 )
 }
@@ -55,8 +55,8 @@ the fit's sections, or else the object's.}
 
 \item{assay, layer}{Where the values are. The default is the fit's first modality.}
 
-\item{values}{What the values are: \code{"counts"}, \code{"log"} for log-normalised (by natural logarithm),
-or \code{"signed"} for scaled values and components, whose \code{log2_fc} is a difference of means.
+\item{values}{What the values are: \code{"counts"}, \code{"log"} or \code{"log2"} for log-normalised, or
+\code{"signed"} for scaled values and components, whose \code{log2_fc} is a difference of means.
 \code{"auto"} tells them apart, and says so if they are not counts.}
 
 \item{threads}{The number of threads. The default is every available core.}
