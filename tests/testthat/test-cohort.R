@@ -86,3 +86,14 @@ test_that("a loader's globals reach the workers, and a worker's death names its 
     class = "cantons_error_section"
   )
 })
+
+test_that("a cohort fitted on workers gives the domains of its sections in memory", {
+  local_workers()
+  tissue <- small_tissue(n_sections = 2)
+  objects <- lapply(split(1:480, tissue$sample), \(spots) as_spe(take_spots(tissue, spots)))
+  files <- c(withr::local_tempfile(), withr::local_tempfile())
+  Map(saveRDS, objects, files)
+  fit <- quick_fit(cohort(files))
+  expect_gt(score_domains(fit$domain, get_fit(quick_fit(objects))$domain)$ari, 0.98)
+  expect_identical(add_domains(objects[[2]], fit)$graphpca_domain, fit$domain[241:480])
+})
