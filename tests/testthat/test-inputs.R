@@ -351,7 +351,8 @@ test_that("Space Ranger folders work, as Seurat and SpatialExperiment load them"
   need_package("Seurat", "hdf5r", "arrow")
   load <- \(name, ...) suppressWarnings(Seurat::Load10X_Spatial(data_path("vendor", name), ...))
   expect_labelled(load("squidpy_visium"))
-  expect_labelled(load("visiumio_hd", bin.size = 2))
+  # This folder's matrix has no entries.
+  expect_refusal(find_domains(load("visiumio_hd", bin.size = 2), 3), "only zeros")
   hd <- load("seurat_visium_hd")
   expect_labelled(hd, colnames(hd) %in% SeuratObject::Cells(hd[["slice1.016um"]]))
   raw <- read_visium_spe(c("section1", "section2"))
