@@ -34,14 +34,39 @@ place_spots <- function(points, domain, lineages, curves) {
     NA_real_, nrow(points), length(lineages),
     dimnames = list(NULL, names(lineages))
   )
+  members <- split(seq_along(domain), domain)
   for (k in seq_along(lineages)) {
-    members <- which(domain %in% lineages[[k]])
-    projection <- princurve::project_to_curve(unname(points[members, , drop = FALSE]), curves[[k]])
-    pseudotime[members, k] <- projection$lambda
-    distance[members, k] <- projection$dist_ind
+    placed <- place_on_curve(points, members[lineages[[k]]], curves[[k]])
+    spots <- unlist(members[lineages[[k]]], use.names = FALSE)
+    pseudotime[spots, k] <- placed$pseudotime - min(placed$pseudotime)
+    distance[spots, k] <- placed$distance
   }
   weights <- lineage_weights(distance)
   list(pseudotime = pseudotime, weights = weights, loss = sum(weights * distance, na.rm = TRUE))
+}
+
+# A spot goes no further than the centres of the domains before and after its own. Otherwise, where
+# a curve bends back, spots of the last domain would land near the start.
+place_on_curve <- function(points, members, curve) {
+  arc <- c(0, cumsum(sqrt(rowSums(diff(curve)^2))))
+  nearest_row <- function(spots) {
+    which.min(colSums((t(curve) - colMeans(points[even_sample(spots, 1000), , drop = FALSE]))^2))
+  }
+  anchors <- c(1, cummax(vapply(members, nearest_row, integer(1))), nrow(curve))
+  placed <- lapply(seq_along(members), function(k) {
+    first <- min(anchors[[k]], nrow(curve) - 1)
+    rows <- first:max(anchors[[k + 2]], first + 1)
+    # princurve measures from the earliest projection, so the stretch's own start is projected too.
+    projection <- princurve::project_to_curve(
+      unname(rbind(curve[first, ], points[members[[k]], , drop = FALSE])),
+      curve[rows, , drop = FALSE],
+      stretch = if (k %in% c(1, length(members))) 2 else 0
+    )
+    lambda <- projection$lambda
+    cbind(arc[[first]] + lambda[-1] - lambda[[1]], projection$dist_ind[-1])
+  })
+  placed <- do.call(rbind, placed)
+  list(pseudotime = placed[, 1], distance = placed[, 2])
 }
 
 # A spot that lineages share counts for less in those whose curve is far from it.

@@ -9,8 +9,13 @@
 #' `domains` those that are no part of the process. Pseudotime orders spots by their expression,
 #' and is not evidence that one domain develops into another.
 #'
-#' Unlike the slingshot package, curves are regression splines, fitted to an even sample of at most
-#' 5,000 spots before every spot is placed on them, and a spot stays in its domain's lineages.
+#' It departs from Slingshot in three ways:
+#' * The tree prefers domains that lie close on the tissue, unless `spatial = FALSE`. By expression
+#'   alone, a cortex's glia-rich first layer can be nearer to its sixth than to its second.
+#' * A spot stays in its domain's lineages, between the centres of the domains before and after its
+#'   own, so a curve that bends back can't send it to the other end.
+#' * Curves are regression splines, fitted to an even sample of about 5,000 spots before every spot
+#'   is placed on them.
 #'
 #' @inheritParams plot_domains
 #' @param start The domain where pseudotime begins.
@@ -20,6 +25,8 @@
 #'   of a metadata column.
 #' @param n_components How many of the embedding's components to use, from the first. The default is
 #'   all.
+#' @param spatial Whether to multiply two domains' distance in the embedding by their distance on
+#'   the tissue when the tree is built.
 #'
 #' @returns A list of class `cantons_trajectory`:
 #'   * `lineages`: a list with the domains of each lineage, in order.
@@ -39,7 +46,8 @@
 #' trajectory
 #' tapply(trajectory$pseudotime, fit$domain, median)
 domain_trajectory <- function(x, start, name = NULL, end = NULL, domains = NULL, group = NULL,
-                              n_components = NULL) {
+                              n_components = NULL, spatial = TRUE) {
+  check_flag(spatial)
   if (missing(start) || !is_label_vector(start) || length(start) != 1) {
     abort_cantons("{.arg start} must name the one domain where pseudotime begins.", "argument")
   }
@@ -53,7 +61,9 @@ domain_trajectory <- function(x, start, name = NULL, end = NULL, domains = NULL,
   check_known(c(as.character(start), as.character(end)), levels(domain), "domain")
 
   shapes <- domain_shapes(embedding, domain)
-  lineages <- find_lineages(domain_distances(shapes), as.character(start), as.character(end))
+  positions <- domain_positions(x, result)
+  distances <- domain_distances(shapes) * if (spatial) tissue_gaps(positions, domain) else 1
+  lineages <- find_lineages(distances, as.character(start), as.character(end))
   curves <- fit_curves(embedding, domain, lineages, shapes)
   placed <- place_spots(embedding, domain, lineages, curves)
   rownames(placed$pseudotime) <- rownames(placed$weights) <- result$spot_names
@@ -62,7 +72,7 @@ domain_trajectory <- function(x, start, name = NULL, end = NULL, domains = NULL,
     list(
       lineages = lineages, pseudotime = replace(pseudotime, is.na(domain), NA),
       lineage_pseudotime = placed$pseudotime, weights = placed$weights, curves = curves,
-      domain = result$domain, positions = domain_positions(x, result)
+      domain = result$domain, positions = positions
     ),
     class = "cantons_trajectory"
   )
@@ -125,13 +135,33 @@ domain_distances <- function(shapes) {
   vapply(shapes, function(a) vapply(shapes, distance, numeric(1), a), numeric(length(shapes)))
 }
 
+# How far apart each two domains lie on the tissue: the median distance from a spot of one to the
+# nearest of the other in its section, both ways. A few stray spots don't move a median.
+tissue_gaps <- function(positions, domain) {
+  placed <- which(!is.na(domain) & !is.na(positions$coords[, 1]))
+  sections <- even_sample(split(placed, positions$sample[placed], drop = TRUE), 20)
+  nearest <- lapply(sections, function(spots) {
+    members <- lapply(split(spots, domain[spots]), even_sample, max(1000 %/% nlevels(domain), 10))
+    spots <- unlist(members, use.names = FALSE)
+    distances <- as.matrix(stats::dist(positions$coords[spots, , drop = FALSE]))
+    to_domain <- \(from) tapply(from, domain[spots], min)
+    list(from = domain[spots], to = t(apply(distances / max(distances), 2, to_domain)))
+  })
+  from <- unlist(lapply(nearest, `[[`, "from"), use.names = FALSE)
+  to <- do.call(rbind, lapply(nearest, `[[`, "to"))
+  gaps <- apply(to, 2, tapply, from, stats::median, na.rm = TRUE)
+  # Domains that share no section are as far apart as can be.
+  gaps[is.na(gaps)] <- 1
+  gaps + t(gaps)
+}
+
 # Paths from `start` to the leaves of the minimum spanning tree, longest first.
 find_lineages <- function(distances, start, end) {
   if (start %in% end) {
     abort_cantons("Domain {.val {start}} can't be both {.arg start} and {.arg end}.", "argument")
   }
   # An end pays more for any edge than a detour could cost, so it gets only one. Adding one keeps
-  # edges of length zero in the graph, and changes no spanning tree's rank.
+  # edges of length zero in the graph, and leaves the shortest tree the same.
   toll <- (rownames(distances) %in% end) * 2 * (max(distances) + 1)
   costs <- distances + outer(toll, toll, "+") + 1
   graph <- igraph::graph_from_adjacency_matrix(costs, "upper", weighted = TRUE, diag = FALSE)

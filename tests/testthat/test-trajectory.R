@@ -39,6 +39,21 @@ test_that("one lineage follows princurve's principal curve round a bend", {
   expect_gt(cor(pseudotime, angle), 0.99)
 })
 
+test_that("the tissue orders layers that the embedding joins in a ring", {
+  tissue <- fitted_tissue(n_domains = 4, n_sections = 2)
+  fit <- tissue$fit
+  withr::local_seed(1)
+  fit$domain <- tissue$domain
+  fit$embedding <- cbind(c(0, 0, 1, 0.8), c(0, 1, 1, 0))[fit$domain, ] + rnorm(1200, sd = 0.1)
+  fit$embedding[fit$domain == 4, ][1, ] <- 0
+  trajectory <- domain_trajectory(fit, 1)
+  expect_equal(trajectory$lineages, list(lineage_1 = c("1", "2", "3", "4")))
+  ranges <- tapply(trajectory$pseudotime, fit$domain, range)
+  expect_gt(ranges[["4"]][[1]], ranges[["1"]][[2]])
+  second_domains <- vapply(domain_trajectory(fit, 1, spatial = FALSE)$lineages, `[`, "", 2)
+  expect_contains(second_domains, "4")
+})
+
 test_that("ends are leaves, and left-out domains have no pseudotime", {
   fit <- forked_fit()$fit
   ends <- vapply(domain_trajectory(fit, "trunk1", end = "left3")$lineages, tail, "", 1)
