@@ -67,9 +67,16 @@ check_embedded <- function(result) {
   }
 }
 
-# list(coords, sample, y_down) over all spots: as the result has them, or else the object's own.
-domain_positions <- function(x, result) {
-  if (is.null(result$name)) locate_spots(as_containers(x)) else result_positions(x, result)
+# list(coords, sample, y_down) over all spots: the user's, the result's, or the object's own.
+domain_positions <- function(x, result, coords, sample) {
+  if (inherits(x, "cantons_fit") && !(is.null(coords) && is.null(sample))) {
+    abort_cantons("A fit has its own positions. Drop {.arg coords} and {.arg sample}.", "coords")
+  }
+  if (is.null(result$name)) {
+    locate_spots(as_containers(x), coords, sample)
+  } else {
+    result_positions(x, result, coords, sample)
+  }
 }
 
 # The same sections, for an input that need not have positions.

@@ -22,6 +22,8 @@
 #' @param raster Whether to draw the spots as pixels, which is quicker and keeps files small. The
 #'   default does so past 100,000 points.
 #' @param ncol The number of columns of panels.
+#' @param coords,sample For an object, the positions and sections as [find_domains()] takes them.
+#'   The default is those of the fit, or else the object's own.
 #'
 #' @returns A ggplot object. Its data has the columns `x`, `y`, `sample` and `domain`.
 #' @family figures
@@ -33,12 +35,12 @@
 #' plot_domains(fit, group = tissue$domain, highlight = 2) + ggplot2::ggtitle("Simulated layer")
 plot_domains <- function(x, name = NULL, group = NULL, confidence = FALSE, highlight = NULL,
                          sections = NULL, image = FALSE, point_size = if (image) 0.6 else 1,
-                         raster = NULL, ncol = NULL) {
+                         raster = NULL, ncol = NULL, coords = NULL, sample = NULL) {
   check_flag(confidence)
   check_map_style(image, point_size, raster)
   check_count(ncol, null = TRUE)
   result <- read_domains(x, name, group)
-  positions <- domain_positions(x, result)
+  positions <- domain_positions(x, result, coords, sample)
   layout <- tissue_layout(positions, sections)
   spots <- layout$spots
   spots$domain <- result$domain[spots$spot]

@@ -34,7 +34,7 @@ plot_features <- function(x, features = NULL, name = NULL, components = NULL,
                           denoise = c("none", "low_rank", "pseudo", "impute"), data = NULL,
                           assay = NULL, layer = NULL, relative = NULL, clip = 0.01, sections = NULL,
                           image = FALSE, point_size = if (image) 0.6 else 1, raster = NULL,
-                          ncol = NULL) {
+                          ncol = NULL, coords = NULL, sample = NULL) {
   denoise <- match_choice(denoise)
   check_number(clip, 0, 0.4)
   check_map_style(image, point_size, raster)
@@ -46,7 +46,7 @@ plot_features <- function(x, features = NULL, name = NULL, components = NULL,
     abort_cantons("{.arg denoise} needs {.arg features} to be names of genes.", "argument")
   }
   result <- find_result(x, name, required = denoise != "none" || !is.null(components))
-  positions <- domain_positions(x, result)
+  positions <- domain_positions(x, result, coords, sample)
   layout <- tissue_layout(positions, sections)
   values <- if (is.character(features)) {
     named_values(read_expression(x, result, assay, layer, data), unique(features), denoise)

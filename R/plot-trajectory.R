@@ -11,7 +11,8 @@
 #' @param data The object or count matrix that the trajectory came from. It is needed for
 #'   `features` and for `image`.
 #' @param colour What the spots' colour shows.
-#' @param n_bins The number of squares across the tissue, or of bins along pseudotime.
+#' @param n_bins The number of squares across the tissue, or of bins along pseudotime. The
+#'   default is 12, and fewer squares where there are several sections.
 #' @param assay,layer Where in `data` the counts are.
 #' @param ... Not used.
 #'
@@ -25,13 +26,13 @@
 #' plot(trajectory, n_bins = 6)
 #' plot(trajectory, features = c("gene1", "gene2"), data = tissue$counts)
 plot.cantons_trajectory <- function(x, features = NULL, data = NULL,
-                                    colour = c("domain", "pseudotime"), n_bins = 12,
+                                    colour = c("domain", "pseudotime"), n_bins = NULL,
                                     sections = NULL, image = FALSE,
                                     point_size = if (image) 0.6 else 1, raster = NULL, ncol = NULL,
                                     assay = NULL, layer = NULL, ...) {
   rlang::check_dots_empty()
   colour <- match_choice(colour)
-  check_count(n_bins, min = 2, max = 1000)
+  check_count(n_bins, min = 2, max = 1000, null = TRUE)
   check_map_style(image, point_size, raster)
   check_count(ncol, null = TRUE)
   if (is.null(data) && (image || !is.null(features))) {
@@ -40,7 +41,7 @@ plot.cantons_trajectory <- function(x, features = NULL, data = NULL,
   if (!is.null(features)) {
     input <- read_expression(data, NULL, assay, layer)
     spots <- match_spots(input$spot_names, input$n_input, x$pseudotime, "data", "x")[input$fitted]
-    trends <- expression_trends(x, spots, feature_values(input, features), n_bins)
+    trends <- expression_trends(x, spots, feature_values(input, features), n_bins %||% 12)
     return(trend_plot(trends, ncol))
   }
 
@@ -48,9 +49,12 @@ plot.cantons_trajectory <- function(x, features = NULL, data = NULL,
   spots <- layout$spots
   spots$domain <- x$domain[spots$spot]
   spots$pseudotime <- unname(x$pseudotime[spots$spot])
+  # Panels shrink as they multiply, so they get fewer and finer arrows.
+  size <- 1 / sqrt(ceiling(sqrt(nlevels(spots$sample))))
+  arrows <- pseudotime_arrows(spots[!is.na(spots$pseudotime), ], n_bins %||% ceiling(12 * size))
   images <- if (image) read_images(data, x$positions$sample)
   tissue_plot(layout, spots, ggplot2::aes(colour = .data[[colour]]), images, point_size, raster) +
-    arrow_layers(pseudotime_arrows(spots[!is.na(spots$pseudotime), ], n_bins)) +
+    arrow_layers(arrows, size) +
     facet_sections(layout, ncol) +
     switch(colour,
       domain = scale_domains(domain_colours(levels(spots$domain))),
@@ -85,11 +89,10 @@ square_arrow <- function(positions, pseudotime, longest) {
 }
 
 # Black on a white outline shows on any colour.
-arrow_layers <- function(arrows) {
+arrow_layers <- function(arrows, size) {
   if (NROW(arrows) == 0) {
     return(NULL)
   }
-  size <- 1 / sqrt(ceiling(sqrt(nlevels(arrows$sample))))
   draw <- function(colour, linewidth) {
     ggplot2::geom_segment(
       ggplot2::aes(xend = .data$xend, yend = .data$yend), arrows,

@@ -109,7 +109,8 @@ embedding_scores <- function(embedding, domain, truth, threads) {
   domain <- drop_levels(replace(domain, !embedded, NA))
   scores <- list()
   if (nlevels(domain) > 1) {
-    scores$silhouette <- mean_silhouette(embedding, domain, threads)
+    labelled <- which(!is.na(domain))
+    scores$silhouette <- mean_silhouette(take_rows(embedding, labelled), domain[labelled], threads)
     scores$davies_bouldin <- davies_bouldin(embedding, domain)
   }
   if (!is.null(truth)) {
@@ -155,7 +156,8 @@ multinomial_loss <- function(predictors, truth) {
   loss <- function(coefficients) {
     scores <- predictors %*% matrix(coefficients, ncol(predictors))
     scores <- scores - scores[cbind(spots, max.col(scores, "first"))]
-    odds <- exp(scores)
+    # Smaller odds change nothing, and subnormal numbers would make the products crawl.
+    odds <- exp(pmax(scores, -50))
     totals <- rowSums(odds)
     state$residuals <- odds / totals
     state$residuals[observed] <- state$residuals[observed] - 1

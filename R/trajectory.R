@@ -46,7 +46,7 @@
 #' trajectory
 #' tapply(trajectory$pseudotime, fit$domain, median)
 domain_trajectory <- function(x, start, name = NULL, end = NULL, domains = NULL, group = NULL,
-                              n_components = NULL, spatial = TRUE) {
+                              n_components = NULL, spatial = TRUE, coords = NULL, sample = NULL) {
   check_flag(spatial)
   if (missing(start) || !is_label_vector(start) || length(start) != 1) {
     abort_cantons("{.arg start} must name the one domain where pseudotime begins.", "argument")
@@ -61,7 +61,7 @@ domain_trajectory <- function(x, start, name = NULL, end = NULL, domains = NULL,
   check_known(c(as.character(start), as.character(end)), levels(domain), "domain")
 
   shapes <- domain_shapes(embedding, domain)
-  positions <- domain_positions(x, result)
+  positions <- domain_positions(x, result, coords, sample)
   distances <- domain_distances(shapes) * if (spatial) tissue_gaps(positions, domain) else 1
   lineages <- find_lineages(distances, as.character(start), as.character(end))
   curves <- fit_curves(embedding, domain, lineages, shapes)

@@ -65,6 +65,18 @@ test_that("each section has a panel, in every container", {
   expect_draws(expected)
 })
 
+test_that("labels can be drawn without a fit, at given positions", {
+  tissue <- fitted_tissue(100, n_sections = 2)
+  expect_equal(
+    plot_domains(
+      tissue$counts,
+      group = tissue$fit$domain, coords = tissue$coords, sample = tissue$sample
+    )$data,
+    plot_domains(tissue$fit)$data
+  )
+  expect_error(plot_domains(tissue$fit, coords = tissue$coords), class = "cantons_error_coords")
+})
+
 test_that("a domain keeps its colour after a subset", {
   object <- fit_quickly(as_spe(simulate_tissue(200, 30, 3)))
   last <- object[, object$graphpca_domain == 3]

@@ -65,6 +65,17 @@ test_that("unlabelled spots are left out", {
   expect_error(score_domains(c(1, NA), c(NA, 1)), class = "cantons_error_mismatch")
 })
 
+test_that("spots that were not fitted are left out of the embedding's measures", {
+  tissue <- simulate_tissue(200, 30, 3)
+  object <- as_spe(tissue)
+  object$in_tissue <- seq_len(200) > 20
+  expect_message(object <- fit_quickly(object), "off the tissue")
+  expect_equal(
+    score_domains(object, tissue$domain),
+    score_domains(object[, -(1:20)], tissue$domain[-(1:20)])
+  )
+})
+
 test_that("trivial partitions have defined scores", {
   agreement <- \(domain, truth) unlist(score_domains(domain, truth)[1:6], use.names = FALSE)
   expect_equal(agreement(rep(1, 5), rep("a", 5)), rep(1, 6))
