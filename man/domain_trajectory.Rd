@@ -11,7 +11,10 @@ domain_trajectory(
   end = NULL,
   domains = NULL,
   group = NULL,
-  n_components = NULL
+  n_components = NULL,
+  spatial = TRUE,
+  coords = NULL,
+  sample = NULL
 )
 }
 \arguments{
@@ -30,6 +33,12 @@ of a metadata column.}
 
 \item{n_components}{How many of the embedding's components to use, from the first. The default is
 all.}
+
+\item{spatial}{Whether to multiply two domains' distance in the embedding by their distance on
+the tissue when the tree is built.}
+
+\item{coords, sample}{For an object, the positions and sections as \code{\link[=find_domains]{find_domains()}} takes them.
+The default is those of the fit, or else the object's own.}
 }
 \value{
 A list of class \code{cantons_trajectory}:
@@ -54,8 +63,15 @@ The tree always joins all the domains that it is given, related or not, so leave
 \code{domains} those that are no part of the process. Pseudotime orders spots by their expression,
 and is not evidence that one domain develops into another.
 
-Unlike the slingshot package, curves are regression splines, fitted to an even sample of at most
-5,000 spots before every spot is placed on them, and a spot stays in its domain's lineages.
+It departs from Slingshot in three ways:
+\itemize{
+\item The tree prefers domains that lie close on the tissue, unless \code{spatial = FALSE}. By expression
+alone, a cortex's glia-rich first layer can be nearer to its sixth than to its second.
+\item A spot stays in its domain's lineages, between the centres of the domains before and after its
+own, so a curve that bends back can't send it to the other end.
+\item Curves are regression splines, fitted to an even sample of about 5,000 spots before every spot
+is placed on them.
+}
 }
 \examples{
 tissue <- simulate_tissue(n_spots = 400, n_genes = 60, n_domains = 3)

@@ -9,7 +9,7 @@
   features = NULL,
   data = NULL,
   colour = c("domain", "pseudotime"),
-  n_bins = 12,
+  n_bins = NULL,
   sections = NULL,
   image = FALSE,
   point_size = if (image) 0.6 else 1,
@@ -30,7 +30,8 @@
 
 \item{colour}{What the spots' colour shows.}
 
-\item{n_bins}{The number of squares across the tissue, or of bins along pseudotime.}
+\item{n_bins}{The number of squares across the tissue, or of bins along pseudotime. The
+default is 12, and fewer squares where there are several sections.}
 
 \item{sections}{The sections to draw, in order. The default is all.}
 

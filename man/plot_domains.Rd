@@ -14,7 +14,9 @@ plot_domains(
   image = FALSE,
   point_size = if (image) 0.6 else 1,
   raster = NULL,
-  ncol = NULL
+  ncol = NULL,
+  coords = NULL,
+  sample = NULL
 )
 }
 \arguments{
@@ -39,6 +41,9 @@ entry per spot, or the name of a metadata column. It needs no fit.}
 default does so past 100,000 points.}
 
 \item{ncol}{The number of columns of panels.}
+
+\item{coords, sample}{For an object, the positions and sections as \code{\link[=find_domains]{find_domains()}} takes them.
+The default is those of the fit, or else the object's own.}
 }
 \value{
 A ggplot object. Its data has the columns \code{x}, \code{y}, \code{sample} and \code{domain}.
