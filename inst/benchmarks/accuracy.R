@@ -1,7 +1,7 @@
 # find_domains(), with one setting for all data, beside GraphPCA and BANKSY on the labelled
 # sections: with the true number of domains, a chosen number and a fixed one, and over seeds.
 
-chosen <- sized(labelled_sections, c("mob_rep12", "mpfc_bz5"))
+chosen <- sized(annotated_sections, c("mob_rep12", "mpfc_bz5"))
 sections <- sapply(chosen, read_section, simplify = FALSE)
 
 ours <- over(section = chosen, seed = sized(1:5, 1:2), fun = function(section, seed) {

@@ -9,16 +9,15 @@ papers <- data.frame(
 paper_aris <- function(section, truth, lambda, ...) {
   section <- read_section(section)
   section$domain <- factor(section$spots[[truth]])
-  fit <- fit_section(run_graphpca, section, lambda = lambda, rank = 50)
-  refined <- cluster_domains(fit, nlevels(section$domain), method = "kmeans", refine = TRUE)
-  data.frame(ari = ari(fit$domain, section$domain), refined = ari(refined$domain, section$domain))
+  score <- function(refine) section_ari(run_graphpca, section, lambda = lambda, refine = refine)
+  data.frame(ari = score(FALSE), refined = score(TRUE))
 }
 papers <- cbind(papers, do.call(rbind, do.call(Map, c(paper_aris, papers))))
 save_result(papers, "graphpca-paper")
 
 # Weak markers, so that no method is at its ceiling and a setting's effect can be seen.
 simulate <- function(seed, ...) {
-  settings <- list(n_spots = sized(2000, 500), n_genes = 500, n_domains = 8, effect = 0.7)
+  settings <- list(n_spots = sized(2000, 500), n_genes = 500, n_domains = 8, effect = 1)
   do.call(simulate_tissue, utils::modifyList(settings, list(seed = seed, ...)))
 }
 seeds <- sized(1:5, 1)

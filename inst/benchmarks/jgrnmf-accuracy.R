@@ -14,7 +14,7 @@ variants <- list(
   "no graph" = list(alpha_spatial = 0, alpha_expression = 0),
   "spatial graph alone" = list(alpha_expression = 0),
   "expression graph alone" = list(alpha_spatial = 0),
-  "fixed neighbours" = list(adaptive = FALSE),
+  "fixed neighbours" = list(sigma = NULL),
   "published algorithm" = list(algorithm = "published")
 )
 ablation <- over(

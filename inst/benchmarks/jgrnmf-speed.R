@@ -28,7 +28,9 @@ save_result(plain, "jgrnmf-speed-nmf")
 
 whole <- c(
   cantons = seconds(fit_section(run_jgrnmf, section), times = 3),
-  "cantons, published" = seconds(fit_section(run_jgrnmf, section, algorithm = "published")),
+  "cantons, as the dense form" = seconds(
+    fit_section(run_jgrnmf, section, algorithm = "published", rank = 50, scaling = "max")
+  ),
   "dense R" = seconds(dense_jgrnmf(as.matrix(x), section$coords, nlevels(section$domain)))
 )
 save_result(data.frame(method = names(whole), seconds = whole), "jgrnmf-speed")

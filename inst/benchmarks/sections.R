@@ -2,7 +2,7 @@
 
 # The mean of each section's own ARI, and the ARI of both at once, which needs labels that match.
 joint_aris <- function(method, pair) {
-  both <- join_sections(pair)
+  both <- end_to_end(pair)
   domain <- fit_section(method, both)$domain
   each <- mapply(ari, split(domain, both$sample), split(both$domain, both$sample))
   list(each = mean(each), pooled = ari(domain, both$domain))

@@ -1,12 +1,19 @@
 # find_domains() away from layered sections: on simulated tissue of every layout, on other
 # modalities, and in choosing the number of domains. The package's plain methods are the yardstick.
 
-methods <- list(
-  find_domains = find_domains, jgrnmf = run_jgrnmf, graphpca = run_graphpca, smodel = run_smodel
-)
-method_aris <- function(section, names = base::names(methods)) {
-  aris <- lapply(methods, \(method) NA_real_)
-  replace(aris, names, lapply(methods[names], section_ari, section))
+# JGR-NMF and GraphPCA take one modality: they get each in turn, and their best counts.
+method_aris <- function(section) {
+  modalities <- if (is.list(section$counts)) section$counts else list(rna = section$counts)
+  best_alone <- function(method) {
+    alone <- \(name) section_ari(method, with_counts(section, modalities[name]))
+    max(vapply(names(modalities), alone, 1))
+  }
+  c(
+    find_domains = section_ari(find_domains, section),
+    jgrnmf = if (min(modalities[[1]]) >= 0) best_alone(run_jgrnmf) else NA,
+    graphpca = best_alone(run_graphpca),
+    smodel = section_ari(run_smodel, section)
+  )
 }
 
 layouts <- over(
@@ -16,17 +23,13 @@ layouts <- over(
 )
 save_result(layouts, "simulations-layouts")
 
-# JGR-NMF takes one matrix of counts, so it sits out where there are several or they are signed.
-unrestricted <- setdiff(names(methods), "jgrnmf")
 cases <- list(
-  sim_triple = \() method_aris(read_triple(), unrestricted),
-  lymph_a1_adt = \() method_aris(read_modalities_of("lymph_a1_adt", c(adt = "adt"))),
-  "follicles of 30 cells" = function() {
-    method_aris(simulate_tissue(3000, layout = "follicles", resolution = "cell"))
-  },
-  p22_brain_atac = \() method_aris(read_p22(), unrestricted)
+  sim_triple = read_triple(),
+  lymph_a1_adt = read_modalities_of("lymph_a1_adt", c(adt = "adt")),
+  "follicles of 30 cells" = simulate_tissue(3000, layout = "follicles", resolution = "cell"),
+  p22_brain_atac = read_p22()
 )
-others <- over(case = sized(names(cases), "sim_triple"), fun = \(case) cases[[case]]())
+others <- over(case = names(cases), fun = \(case) method_aris(cases[[case]]))
 save_result(others, "simulations-modalities")
 
 numbers <- over(
@@ -40,7 +43,7 @@ numbers <- over(
 )
 save_result(numbers, "simulations-number")
 
-best_plain <- apply(others[setdiff(names(methods), "find_domains")], 1, max, na.rm = TRUE)
+best_plain <- apply(others[c("jgrnmf", "graphpca", "smodel")], 1, max, na.rm = TRUE)
 save_targets(
   "simulations",
   target(

@@ -7,7 +7,7 @@ best_two <- order(-vapply(bases, ari, 1, authors$domain))[1:2]
 published <- variant_aris(
   run_smodel, authors,
   list("the two best bases" = list(base = bases[best_two]), "all six bases" = list(base = bases)),
-  algorithm = "published", normalize = "none", lambda = 1, beta = 0.9, k = 3
+  algorithm = "published", normalize = "none"
 )
 save_result(published, "smodel-published")
 
@@ -26,7 +26,7 @@ ablate <- function(section) {
       "no graph" = list(lambda = 0),
       "no spatial graph" = list(beta = 1),
       "no ensemble graph" = list(beta = 0),
-      "no element-wise weights" = list(weighted = FALSE),
+      "no element-wise weights" = list(element_weights = FALSE),
       "with imputation" = list(impute = TRUE),
       "good bases" = list(base = alone),
       "good bases and a random one" = list(base = cbind(alone, random))

@@ -20,7 +20,7 @@ sparsity <- over(section = "sim_triple", value = c(0.2, 0.5, 0.8, 0.9), fun = \(
 save_result(name = "smodel-sensitivity", rbind(
   sweep_setting("lambda", c(0.1, 0.3, 1, 3, 10, 30)),
   sweep_setting("beta", c(0.1, 0.3, 0.5, 0.7, 0.9)),
-  sweep_setting("k", c(3, 6, 12, 24)),
+  sweep_setting("k_spatial", c(3, 6, 12, 24)),
   sweep_setting("anchors", c(20, 40, 60, 100), "sim_triple", algorithm = "published"),
   data.frame(setting = "share of counts lost", sparsity)
 ))

@@ -51,7 +51,8 @@ scale_section <- function(section) {
 embed_scaled <- function(section, lambda = 0.5) {
   run_graphpca(
     section$counts,
-    coords = section$coords, rank = 50, lambda = lambda, k = 7, normalize = "none", verbose = FALSE
+    coords = section$coords, rank = 50, lambda = lambda, k_spatial = 7, normalize = "none",
+    verbose = FALSE
   )
 }
 

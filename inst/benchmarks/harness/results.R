@@ -24,7 +24,7 @@ over <- function(..., fun) {
 save_result <- function(table, name) {
   decimal <- vapply(table, \(column) is.double(column) && any(column %% 1 != 0, na.rm = TRUE), NA)
   table[decimal] <- lapply(table[decimal], signif, digits = 4)
-  withr::local_options(scipen = 10, width = 160)
+  withr::local_options(scipen = 3, width = 160)
   cat("\n", name, "\n", sep = "")
   print(table, row.names = FALSE)
   if (!is_quick()) {

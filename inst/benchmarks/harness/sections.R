@@ -11,7 +11,7 @@ families <- list(
   mPFC = c("mpfc_bz5", "mpfc_bz9"),
   osmFISH = "osmfish"
 )
-labelled_sections <- unlist(families, use.names = FALSE)
+annotated_sections <- unlist(families, use.names = FALSE)
 section_pairs <- list(
   DLPFC = c("dlpfc_151673", "dlpfc_151674"), MERFISH = families$MERFISH, mPFC = families$mPFC
 )
@@ -52,7 +52,7 @@ subset_section <- function(section, spots) {
 }
 
 # Lays sections end to end on the genes that they share, with `sample` saying which is which.
-join_sections <- function(sections) {
+end_to_end <- function(sections) {
   genes <- Reduce(intersect, lapply(sections, \(section) rownames(section$counts)))
   counts <- do.call(cbind, lapply(sections, \(section) section$counts[genes, ]))
   colnames(counts) <- NULL
