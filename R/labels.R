@@ -68,15 +68,15 @@ check_embedded <- function(result) {
 }
 
 # list(coords, sample, y_down) over all spots: the user's, the result's, or the object's own.
-domain_positions <- function(x, result, coords, sample) {
-  if (inherits(x, "cantons_fit") && !(is.null(coords) && is.null(sample))) {
+domain_positions <- function(x, result, coords = NULL, sample = NULL) {
+  if (!is.null(result$name) && is.null(coords) && is.null(sample)) {
+    return(result_positions(x, result))
+  }
+  if (inherits(x, "cantons_fit")) {
     abort_cantons("A fit has its own positions. Drop {.arg coords} and {.arg sample}.", "coords")
   }
-  if (is.null(result$name)) {
-    locate_spots(as_containers(x), coords, sample)
-  } else {
-    result_positions(x, result, coords, sample)
-  }
+  params <- result$fit$params
+  locate_spots(as_containers(x), coords %||% params[["coords"]], sample %||% params[["sample"]])
 }
 
 # The same sections, for an input that need not have positions.

@@ -36,7 +36,8 @@ rank_sets <- function(modality, scale, group, sets, threads) {
     # Dividing by the total itself, and scaling the sums afterwards, keeps equal ratios tied.
     stratum$total <- stratum$total * if (scale$kind == "counts") counts_per_spot else 1
     stratum$features <- modality$features
-    stratum$sizes <- stats::setNames(as.double(tabulate(group[spots], nlevels(group))), levels(group))
+    stratum$sizes <- as.double(tabulate(group[spots], nlevels(group)))
+    names(stratum$sizes) <- levels(group)
     stratum
   })
 }

@@ -25,8 +25,8 @@
 #'     positive if it shares a label.
 #'   * `silhouette`: the domains' mean silhouette width in the embedding.
 #'   * `davies_bouldin`: the domains' Davies-Bouldin index in the embedding.
-#'   * `pseudo_r2`: McFadden's adjusted pseudo-R² of a multinomial regression of the true labels
-#'     on the embedding.
+#'   * `pseudo_r2`: McFadden's adjusted pseudo-R-squared of a multinomial regression of the true
+#'     labels on the embedding.
 #'
 #'   Past 20,000 spots, `silhouette` and `pseudo_r2` come from an evenly spaced sample of spots.
 #' @export
@@ -166,7 +166,7 @@ multinomial_loss <- function(predictors, truth) {
   gradient <- function(coefficients) crossprod(predictors, state$residuals) / length(truth)
   best <- stats::optim(
     numeric(ncol(predictors) * nlevels(truth)), loss, gradient,
-    method = "L-BFGS-B", control = list(maxit = 500, lmm = 30, factr = 1e9)
+    method = "L-BFGS-B", control = list(maxit = 3000, lmm = 30, factr = 1e9)
   )
   best$value * length(truth)
 }

@@ -100,8 +100,9 @@ test_that("pseudotime follows the cortical layers of real sections", {
   for (name in names(layers)) {
     section <- read_section(name)
     depth <- match(section$domain, layers[[name]])
+    n_layers <- length(layers[[name]])
     for (method in c(run_graphpca, find_domains)) {
-      fit <- method(section$counts, nlevels(section$domain), coords = section$coords, verbose = FALSE)
+      fit <- method(section$counts, n_layers, coords = section$coords, verbose = FALSE)
       pseudotime <- domain_trajectory(fit, domain_of(fit, depth, 1))$pseudotime
       expect_gte(cor(pseudotime, depth, method = "spearman", use = "complete.obs"), 0.8)
     }
