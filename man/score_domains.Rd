@@ -33,8 +33,8 @@ true labels.
 positive if it shares a label.
 \item \code{silhouette}: the domains' mean silhouette width in the embedding.
 \item \code{davies_bouldin}: the domains' Davies-Bouldin index in the embedding.
-\item \code{pseudo_r2}: McFadden's adjusted pseudo-R² of a multinomial regression of the true labels
-on the embedding.
+\item \code{pseudo_r2}: McFadden's adjusted pseudo-R-squared of a multinomial regression of the true
+labels on the embedding.
 }
 
 Past 20,000 spots, \code{silhouette} and \code{pseudo_r2} come from an evenly spaced sample of spots.
