@@ -1,6 +1,9 @@
 # JGR-NMF's time: as plain NMF beside RcppML and scikit-learn, and whole beside the paper's
 # algorithm on dense matrices in R. Then its memory on 100,000 cells.
 
+# RcppML looks for Matrix on the search path.
+library(Matrix)
+
 section <- read_section(sized("dlpfc_151673", "mpfc_bz5"))
 rank <- 20
 
