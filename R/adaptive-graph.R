@@ -53,6 +53,9 @@ expression_distances <- function(points, k, run) {
 }
 
 weigh_neighbours <- function(distances, k, sigma, weighting, run) {
+  if (is.null(sigma)) {
+    distances$x[] <- 1 / k # all are kept, and equally probable
+  }
   as_graph(call_core(
     "adaptive_graph",
     distances = distances, k = k, sigma = sigma, weighting = weighting, run = run
@@ -76,14 +79,18 @@ expression_space <- function(x, assay, layer, run) {
     view <- prepare_view(study, only_modality(study), "proportion", NULL, jgrnmf_plan(study), run)
     return(c(study, list(points = expression_points(study, view, run))))
   }
-  is_fit <- inherits(x, "cantons_fit")
-  points <- if (is_fit) x$embedding else if (is_matrix_like(x)) as.matrix(x)
-  if (!is.numeric(points) || length(points) == 0 || (!is_fit && !all(abs(points) <= value_limits[[2]]) %in% TRUE)) {
-    abort_argument(x, "x", "a matrix of finite numbers, a fit or an object")
-  }
+  points <- if (inherits(x, "cantons_fit")) x$embedding else as_points(x)
   spots <- which(!is.na(points[, 1]))
   list(
     points = as_double(take_rows(points, spots)), spots = spots, n_input = nrow(points),
     spot_names = rownames(points)
   )
+}
+
+as_points <- function(x) {
+  points <- if (is_matrix_like(x)) as.matrix(x)
+  if (!is.numeric(points) || length(points) == 0 || !isTRUE(all(abs(points) <= max_value))) {
+    abort_argument(x, "x", "a matrix of finite numbers up to 1e9, a fit or an object")
+  }
+  points
 }

@@ -20,7 +20,8 @@ describe_oddities <- function(summary, modality, tissue) {
   oddities <- list()
   if (length(summary$negative) > 0) {
     spot <- tissue$fitted[summary$negative[[2]]]
-    oddities$negative <- c(modality$features[summary$negative[[1]]], tissue$spot_names[spot] %||% spot)
+    feature <- modality$features[summary$negative[[1]]]
+    oddities$negative <- c(feature, tissue$spot_names[spot] %||% spot)
   } else if (looks_logged(modality, summary)) {
     oddities$logged <- TRUE
   }
@@ -39,9 +40,9 @@ looks_logged <- function(modality, summary) {
   spots <- sample_values(modality, 50)
   is_constant <- \(totals) length(totals) > 2 && stats::mad(totals) < 0.002 * stats::median(totals)
   evidence <- function(undo) {
-    spots <- lapply(spots, undo)
-    in_units <- mean(vapply(spots, is_in_units, logical(1)), na.rm = TRUE)
-    c(isTRUE(in_units > 0.7), is_constant(vapply(spots, sum, numeric(1))))
+    undone <- lapply(spots, undo)
+    in_units <- mean(vapply(undone, is_in_units, logical(1)), na.rm = TRUE)
+    c(isTRUE(in_units > 0.7), is_constant(vapply(undone, sum, numeric(1))))
   }
   any((evidence(expm1) | evidence(\(values) 2^values - 1)) & !evidence(identity))
 }
@@ -61,7 +62,7 @@ sample_values <- function(modality, size) {
 }
 
 # The core works in single precision.
-value_limits <- c(1e-9, 1e9)
+max_value <- 1e9
 
 check_values <- function(modality, name, recipe) {
   oddities <- modality$raw$oddities
@@ -69,10 +70,10 @@ check_values <- function(modality, name, recipe) {
   if (largest == 0) {
     abort_cantons("{.val {name}} holds only zeros.", "values")
   }
-  if (largest < value_limits[[1]] || largest > value_limits[[2]]) {
+  if (largest < 1 / max_value || largest > max_value) {
     abort_cantons(
       c(
-        "The largest value in {.val {name}} must be between 1e-9 and 1e9, not {signif(largest, 3)}.",
+        "The largest value in {.val {name}} must be from 1e-9 to 1e9, not {signif(largest, 3)}.",
         i = "Change its units."
       ),
       "values"

@@ -15,8 +15,8 @@
 #'   and stores the new ones beside them.
 #' @inheritParams find_domains
 #'
-#' @return `x` with new `<name>_domain` and `<name>_confidence` columns, or the fit with new `domain`
-#'   and `confidence`.
+#' @return `x` with new `<name>_domain` and `<name>_confidence` columns, or the fit with new
+#'   `domain` and `confidence`.
 #' @export
 #' @examples
 #' tissue <- simulate_tissue()
@@ -33,40 +33,50 @@ cluster_domains <- function(x, n_domains = "auto", method = NULL, refine = FALSE
   run <- new_run(seed, threads, verbose)
   result <- result_to_cluster(x, name, reduction)
   by_consensus <- is.null(reduction) && identical(result$fit$method, "cantons")
-  method <- match_choice(method %||% if (by_consensus) "consensus" else "kmeans", c("kmeans", "gmm", "leiden", "consensus"), "method")
+  method <- method %||% if (by_consensus) "consensus" else "kmeans"
+  method <- match_choice(method, c("kmeans", "gmm", "leiden", "consensus"))
   name <- name %||% result$name %||% reduction
   check_result_name(x, name, reduction = FALSE)
 
   study <- study_to_cluster(x, result, within, refine, run)
   points <- as_double(unname(result$embedding[study$spots, , drop = FALSE]))
   check_enough_spots(n_domains, points, NULL)
-  choice <- if (is_auto(n_domains)) choose_n_domains(list(points), run) else list(n_domains = n_domains)
-  clusters <- switch(method,
-    kmeans = kmeans_clusters(points, choice$n_domains, run),
-    gmm = mixture_clusters(points, choice$n_domains, run),
-    leiden = leiden_clusters(points, choice$n_domains, run),
-    consensus = consensus_clusters(list(points), choice$n_domains, run)
-  )
+  clusters <- cluster_points(points, n_domains, method, run)
   if (refine) {
-    clusters$labels <- majority_vote(clusters$labels, neighbour_graph(study, "distances", vote_neighbours, run))
+    neighbours <- neighbour_graph(study, "distances", vote_neighbours, run)
+    clusters$labels <- majority_vote(clusters$labels, neighbours)
   }
   fields <- as_domain_fields(clusters, study)
   if (!is.null(within)) {
     fields <- split_domain(result, fields, as.character(within))
   }
-  write_clusters(x, name, result, fields, choice$evidence, reduction)
+  write_clusters(x, name, result, fields, clusters$evidence, reduction)
+}
+
+# list(labels, confidence, evidence).
+cluster_points <- function(points, n_domains, method, run) {
+  choice <- if (is_auto(n_domains) && nrow(points) > 1) choose_n_domains(list(broad = points), run)
+  k <- if (is_auto(n_domains)) choice$n_domains %||% 1 else n_domains
+  clusters <- switch(method,
+    kmeans = kmeans_clusters(points, k, run),
+    gmm = mixture_clusters(points, k, run),
+    leiden = leiden_clusters(points, k, run),
+    consensus = consensus_clusters(list(broad = points), k, run)
+  )
+  c(clusters, list(evidence = choice$evidence))
 }
 
 # The result called `name`, or else the latest, with `reduction` as its embedding if one is named.
 result_to_cluster <- function(x, name, reduction) {
-  known <- if (inherits(x, "cantons_fit")) x$params$name else if (holds_objects(x)) result_names(as_containers(x)[[1]])
+  known <- if (holds_objects(x)) result_names(as_containers(x)[[1]])
   result <- find_result(x, if (isTRUE(name %in% known)) name, required = is.null(reduction))
   if (!is.null(reduction)) {
     result$embedding <- read_reduction(x, reduction)
   }
   check_embedded(result)
-  if (any(abs(range(result$embedding, na.rm = TRUE)) > value_limits[[2]]^2)) {
-    abort_cantons("The embedding must not hold infinite or huge values.", "values")
+  largest <- max(-Inf, abs(result$embedding), na.rm = TRUE)
+  if (largest < 0 || largest > max_value^2) {
+    abort_cantons("The embedding must hold numbers, and no infinite or huge ones.", "values")
   }
   result
 }
@@ -88,19 +98,20 @@ study_to_cluster <- function(x, result, within, refine, run) {
   positions <- tryCatch(domain_positions(x, result), cantons_error_no_coords = unplaced)
   study <- placed_study(positions, present, content, run)
   if (refine && study$unplaced) {
-    abort_cantons("{.code refine = TRUE} needs the spots' positions, and {.arg x} has none.", "coords")
+    abort_cantons("{.arg refine} needs the spots' positions, and {.arg x} has none.", "coords")
   }
   study
 }
 
 split_domain <- function(result, parts, within) {
   inside <- !is.na(parts$domain)
-  labels <- as.character(result$domain)
-  labels[inside] <- paste(within, parts$domain[inside], sep = ".")
-  levels <- as.list(levels(result$domain))
-  levels[levels == within] <- list(paste(within, levels(parts$domain), sep = "."))
+  old <- levels(result$domain)
+  # Numbers that another domain's label already has are skipped.
+  new <- setdiff(paste(within, seq_len(length(old) + nlevels(parts$domain)), sep = "."), old)
+  new <- new[seq_len(nlevels(parts$domain))]
+  labels <- replace(as.character(result$domain), inside, new[parts$domain[inside]])
   list(
-    domain = factor(labels, unique(unlist(levels))),
+    domain = factor(labels, setdiff(append(old, new, match(within, old)), within)),
     confidence = ifelse(inside, parts$confidence, result$confidence %||% NA_real_)
   )
 }
@@ -108,11 +119,12 @@ split_domain <- function(result, parts, within) {
 # A fit that is clustered again from its own embedding is kept in step with its labels.
 write_clusters <- function(x, name, result, fields, evidence, reduction) {
   fit <- result$fit
-  current <- is.null(reduction) && !is.null(fit) && identical(unname(fit$embedding), unname(result$embedding))
+  current <- is.null(reduction) && identical(unname(fit$embedding), unname(result$embedding))
   if (!inherits(x, "cantons_fit") && !(current && name == fit$params$name)) {
     return(write_domains(x, name, fields$domain, fields$confidence, result$name, reduction))
   }
-  fit[c("domain", "confidence", "evidence", "domain_view_weights")] <- c(fields, list(evidence, NULL))
+  changes <- c(fields, list(evidence = evidence, domain_view_weights = NULL))
+  fit[names(changes)] <- changes
   fit$params[c("name", "n_domains")] <- list(name, nlevels(fields$domain))
   if (inherits(x, "cantons_fit")) fit else write_fit(x, fit)
 }

@@ -73,20 +73,22 @@ core_part <- function(part, guard) {
 }
 
 read_block <- function(matrix, columns) {
-  block <- withCallingHandlers(
-    as_sparse(matrix[, columns, drop = FALSE]),
-    error = function(error) {
-      abort_cantons(
-        c(
-          "Can't read the {.cls {class(matrix)[[1]]}} matrix in {.arg x}.",
-          i = "If it lives on disk, has its file been moved?"
-        ),
-        "read",
-        parent = error
-      )
-    }
-  )
+  block <- while_reading(matrix, as_sparse(matrix[, columns, drop = FALSE]))
   list(block@p, block@i, block@x)
+}
+
+# The value of `code`, which reads from a matrix that may live on disk.
+while_reading <- function(matrix, code) {
+  withCallingHandlers(code, error = function(error) {
+    abort_cantons(
+      c(
+        "Can't read the {.cls {class(matrix)[[1]]}} matrix in {.arg x}.",
+        i = "If it lives on disk, has its file been moved?"
+      ),
+      "read",
+      parent = error
+    )
+  })
 }
 
 # A job's square sparse result as a dgCMatrix. Setting slots skips a second check of the indices.

@@ -40,21 +40,29 @@ denoise <- function(x, features = NULL, method = c("low_rank", "pseudo", "impute
   }
   input <- read_expression(x, result, assay, layer, data)
   record <- result$fit$preprocessing[[input$assay %||% 1]]
-  features <- features %||% intersect(record$features %||% input$modality$features, input$modality$features)
-  check_known(features, input$modality$features, "feature")
+  features <- features_to_denoise(features, record$features, input$modality$features)
   check_memory(16 * length(features) * result$n_spots)
 
   study <- denoising_study(x, result, input, run)
-  raw <- study$modalities[[1]]$raw
-  as_given <- identical(record$recipe, "none") || length(raw$oddities) > 0
+  oddities <- study$modalities[[1]]$raw$oddities
+  as_given <- identical(record$recipe, "none") || length(oddities) > 0
   view <- normalized_view(study, "values", if (as_given) "none" else "log", run, counts_per_spot)
   embedding <- unname(result$embedding[study$spots, , drop = FALSE])
+  k <- k %||% if (method == "pseudo") 15 else result$fit$params$k_spatial %||% 6
+  observed <- \() view_values(study, view, features, run)
   values <- switch(method,
-    low_rank = regress(view_values(study, view, features, run), embedding, view$sizes > 0, length(raw$negative) == 0),
-    pseudo = neighbour_means(view_values(study, view, features, run), embedding, k %||% 15, run),
-    impute = impute_values(study, view, features, record$features, k %||% result$fit$params$k_spatial %||% 6, run)
+    low_rank = regress(observed(), embedding, view$sizes > 0, is.null(oddities$negative)),
+    pseudo = neighbour_means(observed(), embedding, view$sizes > 0, k, run),
+    impute = impute_values(study, view, features, record$features, k, run)
   )
   structure(t(in_input_order(values, study)), dimnames = list(features, result$spot_names))
+}
+
+# By default, those that the fit `used` and that are still `present`.
+features_to_denoise <- function(features, used, present) {
+  features <- features %||% if (any(used %in% present)) intersect(used, present) else used
+  check_known(features, present, "feature")
+  features %||% present
 }
 
 # The spots that have both an embedding and values, with the one modality called "values".
@@ -70,10 +78,13 @@ denoising_study <- function(x, result, input, run) {
   c(study, list(modalities = list(values = modality)))
 }
 
-# Spots x features, dense.
+# Spots x features, dense. Of the view's other features, only the `context` is read.
 view_values <- function(study, view, features, run, context = NULL) {
   view <- with_features(view, which(view$features %in% c(features, context)))
-  call_core("features", view = central_view(study, view, 0, run), features = match(features, view$features), run = run)
+  call_core(
+    "features",
+    view = central_view(study, view, 0, run), features = match(features, view$features), run = run
+  )
 }
 
 # Each column's least-squares fit, over the `measured` spots, on the embedding and a constant.
@@ -84,18 +95,23 @@ regress <- function(values, embedding, measured, non_negative) {
   if (non_negative) pmax(fitted, 0) else fitted
 }
 
-neighbour_means <- function(values, embedding, k, run) {
+# Each spot's mean over the `measured` among itself and its nearest in the embedding.
+neighbour_means <- function(values, embedding, measured, k, run) {
   others <- as_graph(expression_distances(embedding, k - 1, run))
   others@x[] <- 1
-  (values + as.matrix(Matrix::crossprod(others, values))) / (1 + diff(others@p))
+  counts <- measured + as.vector(Matrix::crossprod(others, measured + 0))
+  means <- (values + as.matrix(Matrix::crossprod(others, values))) / pmax(counts, 1)
+  fill_empty(means, counts == 0, others)
 }
 
 impute_values <- function(study, view, features, context, k, run) {
   if (study$unplaced) {
     abort_cantons("Imputation needs the spots' positions, and {.arg x} has none.", "coords")
   }
-  check_not_negative(study$modalities[[1]], "x", "Values to impute must not be negative", "Use another {.arg method}.")
-  context <- utils::head(setdiff(context %||% view$features, features), max(max_imputed_features - length(features), 0))
+  rule <- "Values to impute must not be negative"
+  check_not_negative(study$modalities[[1]], "x", rule, "Use another {.arg method}.")
+  room <- max(max_imputed_features - length(features), 0)
+  context <- utils::head(setdiff(context %||% view$features, features), room)
   view <- with_features(view, which(view$features %in% c(features, context)))
   view_values(study, with_imputation(study, view, k, run), features, run, context)
 }

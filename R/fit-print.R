@@ -1,7 +1,7 @@
 #' A fitted model
 #'
-#' What the fitting functions return for matrices, and what [get_fit()] takes from an object. It is a
-#' list of plain R values, which `saveRDS()` keeps whole, and it never holds the counts.
+#' What the fitting functions return for matrices, and what [get_fit()] takes from an object. It is
+#' a list of plain R values, which `saveRDS()` keeps whole, and it never holds the counts.
 #'
 #' @section Fields:
 #' Per spot, in the order of the input, and `NA` for spots that were not fitted:
@@ -26,8 +26,8 @@
 #' @param n_top How many features to list for each component.
 #' @param ... Not used.
 #'
-#' @return `print()` returns the fit. `summary()` returns a list that prints what was chosen and why,
-#'   with `domains` (their sizes and mean confidence) and `top_features` for each component.
+#' @return `print()` returns the fit. `summary()` returns a list that prints what was chosen and
+#'   why, with `domains` (their sizes and mean confidence) and `top_features` for each component.
 #' @name cantons_fit
 #' @examples
 #' tissue <- simulate_tissue(n_spots = 400)
@@ -43,19 +43,24 @@ print.cantons_fit <- function(x, ...) {
   invisible(x)
 }
 
+method_titles <- c(
+  cantons = "find_domains()", jgrnmf = "JGR-NMF", graphpca = "GraphPCA", smodel = "SMODEL"
+)
+
 describe_fit <- function(fit) {
-  method <- c(cantons = "find_domains()", jgrnmf = "JGR-NMF", graphpca = "GraphPCA", smodel = "SMODEL")
-  found <- if (is.null(fit$domain)) "no domains yet" else cli::pluralize("{nlevels(fit$domain)} domain{?s}")
+  found <- if (is.null(fit$domain)) "no domains yet" else "{nlevels(fit$domain)} domain{?s}"
+  size <- "{sum(!is.na(fit$sample))} spot{?s} in {nlevels(fit$sample)} section{?s}"
   c(
-    sprintf("<cantons_fit> %s: %s", method[[fit$method]], found),
-    cli::pluralize("{sum(!is.na(fit$sample))} spot{?s} in {nlevels(fit$sample)} section{?s}, rank {ncol(fit$embedding)}"),
+    sprintf("<cantons_fit> %s: %s", method_titles[[fit$method]], cli::pluralize(found)),
+    sprintf("%s, rank %d", cli::pluralize(size), ncol(fit$embedding)),
     paste("Features:", describe_recipes(fit$preprocessing))
   )
 }
 
 describe_recipes <- function(records) {
-  describe <- \(name, record) sprintf("%d of %s, by \"%s\"", length(record$features), name, record$recipe)
-  paste(unlist(Map(describe, names(records), records)), collapse = "; ")
+  counts <- lengths(lapply(records, `[[`, "features"))
+  recipes <- vapply(records, `[[`, character(1), "recipe")
+  paste(sprintf('%d of %s, by "%s"', counts, names(records), recipes), collapse = "; ")
 }
 
 #' @rdname cantons_fit
@@ -81,29 +86,40 @@ summary.cantons_fit <- function(object, n_top = 5, ...) {
 }
 
 describe_choices <- function(fit) {
-  params <- fit$params
-  shown <- c("lambda", "lambda_expression", "beta", "alpha_spatial", "alpha_expression", "sigma", "k_spatial", "algorithm")
-  settings <- Filter(Negate(is.null), params[intersect(shown, names(params))])
-  others <- fit$evidence[which(fit$evidence$chosen == FALSE), ]
   c(
-    paste("Settings:", toString(paste(names(settings), "=", vapply(settings, format, character(1), digits = 3)))),
+    describe_settings(fit$params),
     if (fit$method == "cantons") {
       c(
         "Features were ranked by Moran's I, their agreement between neighbours.",
-        "The smoothing, lambda, was chosen by how well neighbours predict a spot (cross-validation)."
+        "The smoothing, lambda, was chosen by how well a spot's neighbours predict it."
       )
     },
-    if (!is.null(fit$evidence)) {
-      sprintf(
-        "The number of domains was chosen from the data. Runners-up: %s. See plot(fit).",
-        toString(utils::head(others$n_domains[order(-others$score)], 2))
-      )
-    },
-    if (fit$convergence$iterations > 0) {
-      outcome <- if (fit$convergence$converged) "Converged" else "Stopped without converging"
-      cli::pluralize("{outcome} after {fit$convergence$iterations} iteration{?s}.")
-    }
+    if (!is.null(fit$evidence)) describe_evidence(fit$evidence),
+    if (fit$convergence$iterations > 0) describe_convergence(fit$convergence)
   )
+}
+
+describe_settings <- function(params) {
+  shown <- c(
+    "lambda", "lambda_expression", "beta", "alpha_spatial", "alpha_expression", "sigma",
+    "k_spatial", "algorithm"
+  )
+  values <- unlist(lapply(Filter(length, params[shown]), format, digits = 3))
+  paste("Settings:", toString(paste(names(values), "=", values)))
+}
+
+describe_evidence <- function(evidence) {
+  others <- evidence[!evidence$chosen, ]
+  best <- utils::head(others$n_domains[order(-others$score)], 2)
+  sprintf(
+    "The number of domains was chosen from the data. Runners-up: %s. See plot(fit).",
+    if (length(best) > 0) toString(best) else "none"
+  )
+}
+
+describe_convergence <- function(convergence) {
+  outcome <- if (convergence$converged) "Converged" else "Stopped without converging"
+  paste(outcome, cli::pluralize("after {convergence$iterations} iteration{?s}."))
 }
 
 #' @export
@@ -117,7 +133,7 @@ print.summary.cantons_fit <- function(x, ...) {
     writeLines("\nView weights, overall and by domain:")
     print(round(rbind(all = x$view_weights, x$domain_view_weights), 2))
   }
-  shown <- utils::head(x$top_features, 10)
-  writeLines(c("\nTop features of the first components:", paste0("  ", names(shown), ": ", vapply(shown, toString, character(1)))))
+  shown <- vapply(utils::head(x$top_features, 10), toString, character(1))
+  writeLines(c("\nTop features of the first components:", paste0("  ", names(shown), ": ", shown)))
   invisible(x)
 }

@@ -30,7 +30,7 @@ check_enough_spots <- function(n_domains, coords, content) {
 fitting_rank <- function(rank, default, n_features, study) {
   most <- min(n_features, n_spots(study))
   if (!is.null(rank) && rank > most) {
-    inform_cantons("Lowering {.arg rank} from {rank} to {most}, which is all the data holds.", "rank")
+    inform_cantons("Lowering {.arg rank} from {rank} to {most}, all that the data holds.", "rank")
   }
   as.integer(min(rank %||% default, most))
 }

@@ -1,7 +1,8 @@
 #' @rdname adaptive_graph
 #' @export
-select_sigma <- function(x, k_max = 20, weighting = c("shared", "mutual"), grid = seq(0.1, 0.9, 0.1),
-                         assay = NULL, layer = NULL, seed = 1, threads = NULL) {
+select_sigma <- function(x, k_max = 20, weighting = c("shared", "mutual"),
+                         grid = seq(0.1, 0.9, 0.1), assay = NULL, layer = NULL, seed = 1,
+                         threads = NULL) {
   check_count(k_max, 2, max_neighbours)
   weighting <- match_choice(weighting)
   if (!is.numeric(grid) || length(grid) == 0 || !isTRUE(all(abs(grid) <= 1))) {
@@ -9,7 +10,8 @@ select_sigma <- function(x, k_max = 20, weighting = c("shared", "mutual"), grid 
   }
   run <- new_run(seed, threads)
   points <- expression_space(x, assay, layer, run)$points
-  structure(choose_sigma(points, k_max, weighting, sort(abs(grid)), run), class = "cantons_sigma")
+  choice <- choose_sigma(points, k_max, weighting, sort(unique(abs(grid))), run)
+  structure(choice, class = "cantons_sigma")
 }
 
 # The authors' threshold for a jump, which suits a few thousand spots.

@@ -50,7 +50,9 @@ neighbour_graph <- function(study, method, k, run, radius = NULL) {
 }
 
 # The user's graph, or else the method's own.
-study_graph <- function(study, method, k, run) study$graph %||% neighbour_graph(study, method, k, run)
+study_graph <- function(study, method, k, run) {
+  study$graph %||% neighbour_graph(study, method, k, run)
+}
 
 graph_in_input_order <- function(graph, study) {
   graph <- Matrix::sparseMatrix(
@@ -77,13 +79,13 @@ check_flat <- function(study) {
 check_connected <- function(graph, study, radius, run) {
   alone <- sum(diff(graph@p) == 0)
   if (alone > n_spots(study) / 2) {
+    spacing <- stats::median(neighbour_graph(study, "distances", 1, run)@x)
     abort_cantons(
       c(
         "A {.arg radius} of {radius} leaves {alone} of {n_spots(study)} spots without neighbours.",
-        i = "The typical spacing between spots is {spacing}."
+        i = if (!is.na(spacing)) "The typical spacing between spots is {signif(spacing, 3)}."
       ),
-      "radius",
-      .envir = rlang::env(spacing = signif(stats::median(neighbour_graph(study, "distances", 1, run)@x), 3))
+      "radius"
     )
   }
 }
@@ -93,7 +95,8 @@ arrange_graph <- function(graph, study) {
   if (is.null(graph)) {
     return(NULL)
   }
-  if (!inherits(graph, "Matrix") && !(is.matrix(graph) && (is.numeric(graph) || is.logical(graph)))) {
+  is_plain <- is.matrix(graph) && (is.numeric(graph) || is.logical(graph))
+  if (!is_plain && !inherits(graph, "Matrix")) {
     abort_argument(graph, "graph", "a spots x spots matrix")
   }
   if (isS4(graph)) {
@@ -109,7 +112,24 @@ arrange_graph <- function(graph, study) {
   rows <- match_spots(study$spot_names, study$n_input, names, "x", "graph")[study$spots]
   graph <- graph[rows, rows, drop = FALSE]
   Matrix::diag(graph) <- 0
-  Matrix::drop0(graph)
+  graph <- Matrix::drop0(graph)
+  if (!is.null(study$cohort)) {
+    check_within_shards(graph, study$shards)
+  }
+  graph
+}
+
+check_within_shards <- function(graph, shards) {
+  inside <- vapply(shards, \(spots) Matrix::nnzero(sub_graph(graph, spots)), numeric(1))
+  if (sum(inside) < length(graph@x)) {
+    abort_cantons(
+      c(
+        "{.arg graph} must not join two sections of a cohort, which are never loaded together.",
+        i = "Remove those edges, or fit the sections as a list of objects."
+      ),
+      "graph"
+    )
+  }
 }
 
 graph_problem <- function(graph, n) {
@@ -121,6 +141,8 @@ graph_problem <- function(graph, n) {
     "not hold NA or infinite weights"
   } else if (any(graph@x < 0)) {
     "not hold negative weights"
+  } else if (max(graph) > max_strength) {
+    "not hold weights above 1e6. Change their units"
   } else if (max(abs(graph - Matrix::t(graph))) > 1e-6 * max(graph)) {
     "be symmetric. {.code (graph + t(graph)) / 2} is"
   }

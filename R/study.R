@@ -119,7 +119,8 @@ map_shards <- function(study, view, fun, ..., penalty = list(), run) {
 
 subset_features <- function(modality, features) {
   index <- match_names(modality$features, features)
-  modality$parts <- lapply(modality$parts, \(part) replace(part, "features", list(index[part$features])))
+  reindex <- \(part) replace(part, "features", list(index[part$features]))
+  modality$parts <- lapply(modality$parts, reindex)
   modality$features <- features
   modality
 }
