@@ -36,3 +36,16 @@ expect_never_rises <- function(objective) {
   testthat::expect_gt(length(objective), 1)
   testthat::expect_lte(max(diff(objective) / objective[-1]), 1e-5)
 }
+
+# Sends futures to two worker processes until the test ends.
+local_workers <- function(frame = parent.frame()) {
+  need_package("future")
+  installed <- dir.exists(file.path(getNamespaceInfo("cantons", "path"), "Meta"))
+  testthat::skip_if_not(installed, "Workers need the package installed")
+  workers <- parallelly::makeClusterPSOCK(2, rscript_libs = .libPaths())
+  old <- future::plan(future::cluster, workers = workers)
+  withr::defer(envir = frame, {
+    future::plan(old)
+    for (i in seq_along(workers)) try(parallel::stopCluster(workers[i]), silent = TRUE)
+  })
+}

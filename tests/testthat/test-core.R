@@ -1,0 +1,81 @@
+tissue <- plain_tissue()
+fit <- \(x, ...) quick_fit(x, coords = tissue$coords, ...)
+
+test_that("a panic arrives as a condition, with its text intact, and the core goes on", {
+  expect_cantons_error(call_core("%s%n{x}", run = new_run()), "panic", "%s%n{x}", fixed = TRUE)
+  expect_s3_class(fit(tissue$counts), "cantons_fit")
+})
+
+test_that("malformed sparse matrices are refused", {
+  good <- tissue$counts
+  with_slot <- \(slot, value) `attr<-`(good, slot, value)
+  malformed <- list(
+    with_slot("i", replace(good@i, 1:2, good@i[2:1])),
+    with_slot("i", replace(good@i, 2, good@i[[1]])),
+    with_slot("i", replace(good@i, length(good@i), 60L)),
+    with_slot("i", replace(good@i, 1, -1L)),
+    with_slot("i", replace(good@i, 1, NA)),
+    with_slot("p", replace(good@p, 2:3, good@p[3:2])),
+    with_slot("p", replace(good@p, 241, 1e8L)),
+    with_slot("p", good@p[-241]),
+    with_slot("x", good@x[-1])
+  )
+  for (counts in malformed) {
+    expect_error(fit(counts), "sparse", class = "cantons_error")
+  }
+})
+
+test_that("fits run in forked processes", {
+  skip_on_os("windows")
+  expected <- find_domains(tissue$counts, 3, coords = tissue$coords, threads = 2)
+  forked <- parallel::mclapply(1:2, mc.cores = 2, function(i) {
+    find_domains(tissue$counts, 3, coords = tissue$coords, threads = 2)
+  })
+  expect_identical(forked, list(expected, expected))
+})
+
+test_that("a matrix on disk gives the domains in memory", {
+  need_package("HDF5Array")
+  for (sparse in c(TRUE, FALSE)) {
+    path <- withr::local_tempfile(fileext = ".h5")
+    on_disk <- HDF5Array::writeHDF5Array(tissue$counts, path, "counts", as.sparse = sparse)
+    for (fitter in mget(fitting_functions, inherits = TRUE)) {
+      domains <- \(x) fitter(x, 3, coords = tissue$coords)$domain
+      expect_identical(domains(on_disk), domains(tissue$counts))
+    }
+  }
+})
+
+test_that("a moved file gives a clear error", {
+  need_package("HDF5Array")
+  path <- withr::local_tempfile(fileext = ".h5")
+  on_disk <- HDF5Array::writeHDF5Array(tissue$counts, path, "counts", with.dimnames = FALSE)
+  object <- as_spe(tissue)
+  SummarizedExperiment::assay(object, "counts", withDimnames = FALSE) <- on_disk
+  unlink(path)
+  expect_cantons_error(quick_fit(object), "read", "moved")
+  expect_cantons_error(fit(on_disk), "read", "moved")
+})
+
+test_that("Ctrl-C stops a job that would not end, and the core goes on", {
+  skip_on_os("windows")
+  started <- withr::local_tempfile()
+  child <- parallel::mcparallel({
+    outcome <- tryCatch(interrupt = \(condition) "interrupted", {
+      file.create(started)
+      run_jgrnmf(
+        tissue$counts,
+        algorithm = "published", max_iter = 1e9, tol = 0, alpha_expression = 0,
+        coords = tissue$coords
+      )
+    })
+    list(outcome, fit(tissue$counts)$domain)
+  })
+  result <- NULL
+  withr::defer(if (is.null(result)) tools::pskill(child$pid, tools::SIGKILL))
+  while (!file.exists(started)) Sys.sleep(0.05)
+  Sys.sleep(0.5)
+  tools::pskill(child$pid, tools::SIGINT)
+  result <- parallel::mccollect(child, wait = FALSE, timeout = 60)
+  expect_identical(result[[1]], list("interrupted", fit(tissue$counts)$domain))
+})
