@@ -61,6 +61,7 @@ embedding_race <- function(section, times) {
   peer <- graphpca_peer_seconds("embedding", section$counts, section$coords)
   list(
     spots = ncol(section$counts), genes = nrow(section$counts),
-    converged = fit$convergence$converged, seconds = ours, peer_seconds = peer, speedup = peer / ours
+    converged = fit$convergence$converged,
+    seconds = ours, peer_seconds = peer, speedup = peer / ours
   )
 }
