@@ -2,72 +2,90 @@
 # such as a missing layer. In an embedding both are one shift per batch. The shift that lays a
 # batch's clusters best over the others' undoes the second and keeps the first.
 
-align_batches <- function(embedding, batch, run) {
+align_batches <- function(embedding, batch, run, removed = NULL) {
   if (nlevels(batch) == 1) {
     return(embedding)
   }
-  embedding + batch_shifts(embedding, batch, run)[as.integer(batch), , drop = FALSE]
+  embedding + batch_shifts(embedding, batch, run, removed)[as.integer(batch), , drop = FALSE]
 }
 
-# Batches x components. They average to zero over spots.
-batch_shifts <- function(embedding, batch, run) {
+# Batches x components: what centring took from the scores that `loadings` map to the views.
+removed_by_centring <- function(views, loadings, weights = rep(1, length(views))) {
+  offsets <- Map(\(view, own) crossprod(view$centres * view$weights, own), views, least_squares_maps(loadings, weights))
+  Reduce(`+`, offsets)
+}
+
+# Batches x components, averaging to zero over spots. `removed` may cover the first components only.
+batch_shifts <- function(embedding, batch, run, removed = NULL) {
   members <- split(seq_along(batch), batch)
   shifts <- matrix(0, length(members), ncol(embedding))
-  reference <- NULL
-  for (i in order(-lengths(members), vapply(members, min, integer(1)))) {
+  removed <- removed %||% shifts
+  turns <- order(-lengths(members), vapply(members, min, integer(1)))
+  reference <- landmarks(embedding, members[[turns[[1]]]], run)
+  for (i in turns[-1]) {
     own <- landmarks(embedding, members[[i]], run)
-    if (!is.null(reference)) {
-      shifts[i, ] <- register(own, reference)
-      own$centres <- own$centres + rep(shifts[i, ], each = nrow(own$centres))
-    }
+    shifts[i, ] <- register(own, reference, removed[i, ] - removed[turns[[1]], ])
+    # The first few batches join the reference, in case the largest lacks a domain.
     if (length(reference$sizes) < 4 * n_landmarks) {
-      reference <- list(centres = rbind(reference$centres, own$centres), sizes = c(reference$sizes, own$sizes), spread = reference$spread %||% own$spread)
+      reference$centres <- rbind(reference$centres, sweep(own$centres, 2, shifts[i, ], "+"))
+      reference$sizes <- c(reference$sizes, own$sizes)
     }
   }
-  shifts - rep(colSums(shifts * lengths(members)) / length(batch), each = nrow(shifts))
+  sweep(shifts, 2, colSums(shifts * lengths(members)) / length(batch))
+}
+
+# Each batch of new spots, shifted to lie over the `reference` spots. They were not centred on
+# their own means, so no shift at all is the likeliest.
+align_to <- function(embedding, batch, reference, run) {
+  reference <- landmarks(reference, seq_len(nrow(reference)), run)
+  shift <- \(spots) register(landmarks(embedding, spots, run), reference, numeric(ncol(embedding)))
+  shifts <- do.call(rbind, lapply(split(seq_along(batch), batch), shift))
+  embedding + unname(shifts)[as.integer(batch), , drop = FALSE]
 }
 
 n_landmarks <- 24
 
-# Centres of small clusters, their sizes, and the mean squared distance of a spot from its centre.
+# Centres of small clusters and their sizes. `width` is a squared distance between the size of one
+# cluster and that of the whole cloud, which spans about one domain.
 landmarks <- function(embedding, spots, run) {
   points <- embedding[even_sample(spots, 4000), , drop = FALSE]
-  labels <- kmeans_clusters(points, min(n_landmarks, ceiling(nrow(points) / 10)), run, restarts = 2)$labels
+  count <- min(n_landmarks, ceiling(nrow(points) / 10))
+  labels <- number_by_size(kmeans_clusters(points, count, run, restarts = 2)$labels)
   centres <- group_means(points, labels)
-  sizes <- tabulate(labels)[sort(unique(labels))]
-  list(centres = centres, sizes = sizes, spread = (sum(points^2) - sum(sizes * centres^2)) / nrow(points))
+  spread <- sum((points - centres[labels, , drop = FALSE])^2) / nrow(points)
+  extent <- sum(centre_columns(points)^2) / nrow(points)
+  list(centres = centres, sizes = tabulate(labels), width = max(sqrt(spread * extent) / 2, 1e-12))
 }
 
-# The commonest difference between a reference centre and one's own, by mean shift.
-register <- function(own, reference) {
+# The shift of `own` landmarks that leaves the most landmarks, on both sides, with a match. Among
+# shifts that do about equally well, the one nearest to `expected` is taken.
+register <- function(own, reference, expected) {
   pairs <- expand.grid(own = seq_along(own$sizes), reference = seq_along(reference$sizes))
   differences <- reference$centres[pairs$reference, , drop = FALSE] - own$centres[pairs$own, , drop = FALSE]
-  prior <- sqrt(own$sizes[pairs$own] * reference$sizes[pairs$reference])
-  width <- max(getOption("w", 0.5) * (own$spread + reference$spread) / 2, 1e-12)
-  support <- function(shifts) {
-    distances <- outer(rowSums(differences^2), rowSums(shifts^2), `+`) - 2 * tcrossprod(differences, shifts)
-    prior * (exp(-pmax(distances, 0) / (2 * width)) + 1e-300)
+  # Pairs x shifts: how well a shift lays the one landmark on the other.
+  closeness <- function(shifts) {
+    squares <- outer(rowSums(differences^2), rowSums(shifts^2), `+`) - 2 * tcrossprod(differences, shifts)
+    exp(-pmin(pmax(squares, 0) / (2 * reference$width), 500))
   }
-  candidates <- differences[even_sample(seq_len(nrow(differences)), 600), , drop = FALSE]
-  best <- utils::head(order(-colSums(support(candidates))), 5)
-  shifts <- rbind(0, candidates[best, , drop = FALSE])
-  for (step in seq_len(30)) {
-    weights <- support(shifts)
+  coverage <- function(closeness) {
+    closeness <- matrix(closeness, length(own$sizes))
+    matched <- \(rows, sizes) stats::weighted.mean(rows[cbind(seq_along(sizes), max.col(rows, "first"))], sqrt(sizes))
+    matched(closeness, own$sizes) + matched(t(closeness), reference$sizes)
+  }
+  # Mean shift moves each start to the nearest peak in the density of differences.
+  shifts <- rbind(0, -colSums(own$centres * proportions(own$sizes)) + colSums(reference$centres * proportions(reference$sizes)), sample_rows(differences, 100))
+  prior <- sqrt(own$sizes[pairs$own] * reference$sizes[pairs$reference])
+  for (step in seq_len(12)) {
+    weights <- prior * closeness(shifts)
     shifts <- crossprod(weights, differences) / colSums(weights)
   }
-  shifts[which.max(colSums(support(shifts))), ]
+  covered <- apply(closeness(shifts), 2, coverage)
+  surprise <- colSums((t(first_columns(shifts, length(expected))) - expected)^2)
+  shifts[which.min(ifelse(covered >= 0.9 * max(covered), surprise, Inf)), ]
 }
 
 # A row for each label that occurs, in order.
 group_means <- function(points, labels) {
   sums <- rowsum(points, labels)
   unname(sums / tabulate(labels)[as.integer(rownames(sums))])
-}
-
-# Each batch of new spots, shifted to lie over the `reference` spots.
-align_to <- function(embedding, batch, reference, run) {
-  reference <- landmarks(reference, seq_len(nrow(reference)), run)
-  shift <- \(spots) register(landmarks(embedding, spots, run), reference)
-  shifts <- do.call(rbind, lapply(split(seq_along(batch), batch), shift))
-  embedding + unname(shifts)[as.integer(batch), , drop = FALSE]
 }

@@ -1,21 +1,40 @@
-smooth_views <- function(study, views, scores, graph, run) {
-  unit <- smoothing_unit(scores, graph, run)
-  grain <- grain_graph(study, scores, graph, unit, run)
-  penalty <- penalty_term(grain, 4 * unit)
-  embeddings <- list(smooth_over(fill_empty(scores, empty_spots(views), graph), penalty, run, times = 2))
-  list(embeddings = lapply(embeddings, align_batches, study$batch, run), unit = unit)
-}
+# Base clusterings, and their consensus. The core makes each from a randomly stretched view.
 
-base_clusterings <- function(embeddings, lowest, highest, start, count, run, tune = c(8, 0.87, 0, 0.5, 0.5, 1, 0.1, 5, 3, 1)) {
+# For each of `count` bases, its labels at each of `levels`, a run of numbers of clusters.
+base_clusterings <- function(points, levels, start, count, run, tune = c(8, 0.87, 0, 0.5, 0.5, 1, 0.05, 5, 3, 1)) {
   call_core(
     "base_clusterings",
-    views = embeddings, lowest = lowest, highest = highest, start = start, count = count, tune = tune, run = run
+    views = list(points), lowest = min(levels), highest = max(levels),
+    start = min(start, nrow(points)), count = count, tune = tune, run = run
   )
 }
 
-consensus_clusters <- function(embeddings, k, run) {
-  bases <- base_clusterings(embeddings, k, k, min(2 * k, nrow(embeddings[[1]])), 48, run)
-  call_core("consensus", bases = bases, run = run)
+# The adjusted Rand index of each of `left` with each of `right`.
+base_agreement <- function(left, right, run) {
+  call_core("agreement", left = left, right = right, run = run)
 }
 
-base_agreement <- function(left, right, run) call_core("agreement", left = left, right = right, run = run)
+# Bases agree this well only on domains that are truly distinct.
+distinct_agreement <- 0.9
+
+# list(bases, view) from list(sharp, broad), either of which may be NULL. Smoothing costs small
+# domains and borders, so it stays light where that already gives one clear answer.
+draw_bases <- function(smoothed, k, run, recipe = full_recipe) {
+  draw <- \(points, count) base_clusterings(points, k, recipe$surplus * k, count, run)
+  agreement <- function(view) {
+    bases <- draw(sample_rows(smoothed[[view]], 12000), 16)
+    scores <- base_agreement(bases, bases, run)
+    mean(scores[upper.tri(scores)])
+  }
+  sharp <- if (is.null(smoothed$sharp)) 0 else agreement("sharp")
+  view <- if (sharp >= distinct_agreement && sharp >= agreement("broad") - 0.01) "sharp" else "broad"
+  list(bases = draw(smoothed[[view]], recipe$bases), view = view)
+}
+
+sample_rows <- function(points, size) take_rows(points, as.integer(even_sample(seq_len(nrow(points)), size)))
+
+# list(labels, confidence, view).
+consensus_clusters <- function(smoothed, k, run, recipe = full_recipe) {
+  drawn <- draw_bases(smoothed, k, run, recipe)
+  c(call_core("consensus", bases = drawn$bases, run = run), drawn["view"])
+}

@@ -68,7 +68,7 @@ cluster_fit <- function(embedding, n_domains, study, views, graph, run) {
   if (is.null(n_domains)) {
     return(NULL)
   }
-  choice <- resolve_n_domains(n_domains, list(embedding), study, views, graph, run)
+  choice <- resolve_n_domains(n_domains, list(broad = embedding), study, views, graph, run)
   clusters <- kmeans_clusters(embedding, choice$n_domains, run)
   check_found(clusters$labels, choice$n_domains, n_domains)
   c(clusters, choice["evidence"])

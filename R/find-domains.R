@@ -57,7 +57,10 @@ find_domains <- function(x, n_domains = "auto",
   check_n_domains(n_domains)
   run <- new_run(seed, threads, verbose)
   study <- start_fit(x, n_domains, 60, 12, coords, sample, batch, assay, layer, graph, name, run)
+  write_fit(x, fit_domains(study, n_domains, normalize, features, name, run))
+}
 
+fit_domains <- function(study, n_domains, normalize, features, name, run, recipe = full_recipe) {
   graph <- study_graph(study, "knn", 6, run)
   plan <- list(
     n_features = 1000, rank_by = by_autocorrelation(graph), scaling = "pooled",
@@ -65,22 +68,31 @@ find_domains <- function(x, n_domains = "auto",
   )
   views <- prepare_views(study, normalize, features, plan, run)
   report_empty(empty_spots(views))
-  penalty <- penalty_term(graph, 1 / typical_weight(graph))
-  reduced <- lapply(views, \(view) reduce_view(study, view, 20, run, penalty))
+  reduced <- lapply(views, \(view) reduce_view(study, view, view_rank, run, standard_penalty(graph)))
   weights <- spatial_shares(reduced, graph)
-  joint <- join_views(study, reduced, weights, 20, penalty, run)
-  smoothed <- smooth_views(study, views, joint$scores, graph, run)
+  smoothed <- smooth_views(study, views, weights, join_views(study, reduced, weights, graph, run), graph, run, recipe)
 
   clusters <- NULL
   if (!is.null(n_domains)) {
-    choice <- resolve_n_domains(n_domains, smoothed$embeddings, study, views, graph, run)
-    clusters <- c(consensus_clusters(smoothed$embeddings, choice$n_domains, run), choice["evidence"])
+    choice <- resolve_n_domains(n_domains, smoothed, study, views, graph, run)
+    clusters <- c(consensus_clusters(smoothed, choice$n_domains, run, recipe), choice["evidence"])
     check_found(clusters$labels, choice$n_domains, n_domains)
+    clusters$confidence <- clusters$confidence * local_agreement(clusters$labels, graph, run)
   }
   model <- list(
-    embedding = smoothed$embeddings[[1]], loadings = joint$loadings, view_weights = weights,
-    error_weights = error_weights(reduced, weights), convergence = list(converged = TRUE, objective = numeric())
+    embedding = smoothed$linear, loadings = smoothed$loadings, view_weights = weights,
+    error_weights = error_weights(reduced, weights), sharp = smoothed$sharp, broad = smoothed$broad,
+    convergence = list(converged = TRUE, objective = numeric())
   )
-  params <- list(rank = ncol(joint$scores), lambda = 4 * smoothed$unit, k_spatial = 6)
-  write_fit(x, new_fit("cantons", study, views, model, clusters, params, name, run))
+  params <- list(
+    rank = ncol(smoothed$linear), lambda = broad_units * smoothed$unit, k_spatial = 6,
+    view = clusters$view
+  )
+  new_fit("cantons", study, views, model, clusters, params, name, run)
+}
+
+# How much of each spot's surroundings shares its label. It is low at borders, where errors are.
+local_agreement <- function(labels, graph, run) {
+  shares <- smooth_over(one_hot(labels), standard_penalty(graph), run)
+  pmin(pmax(shares[cbind(seq_along(labels), labels)], 0), 1)
 }

@@ -38,6 +38,9 @@ new_fit <- function(method, study, views, model, clusters, params, name, run) {
     preprocessing = lapply(views, view_record),
     view_weights = model$view_weights %||% rlang::set_names(1, names(views)),
     domain_view_weights = model$domain_view_weights, error_weights = model$error_weights %||% 1,
+    place = in_input_order(seq_len(n_spots(study)), study),
+    sharp = if (!is.null(model$sharp)) in_input_order(model$sharp, study),
+    broad = if (!is.null(model$broad)) in_input_order(model$broad, study),
     evidence = clusters$evidence, params = c(params, shared, study$reading),
     convergence = model$convergence, method = method, format_version = 1L
   )

@@ -69,7 +69,7 @@ run_graphpca <- function(x, n_domains = NULL, rank = NULL, lambda = 0.5, lambda_
   report_empty(empty_spots(views))
   embedding <- fill_empty(found$scores, empty_spots(views), spatial)
   if (recipe != "none") {
-    embedding <- align_batches(embedding, study$batch, run)
+    embedding <- align_batches(embedding, study$batch, run, removed_by_centring(views, list(found$loadings)))
   }
   clusters <- cluster_fit(embedding, n_domains, study, views, spatial, run)
   if (refine && !is.null(clusters)) {

@@ -1,15 +1,15 @@
 # The number of domains, read from the data.
 
 # list(n_domains, evidence).
-resolve_n_domains <- function(n_domains, embeddings, study, views, graph, run) {
+resolve_n_domains <- function(n_domains, smoothed, study, views, graph, run) {
   if (is.numeric(n_domains)) {
     return(list(n_domains = n_domains, evidence = NULL))
   }
-  if (!any(vapply(views, has_spatial_structure, logical(1), study, graph, run))) {
+  if (n_spots(study) < 3 || !any(vapply(views, has_spatial_structure, logical(1), study, graph, run))) {
     inform_cantons("Found no spatial structure, so all spots are in one domain.", "no_structure")
     return(list(n_domains = 1, evidence = NULL))
   }
-  choose_n_domains(embeddings, run)
+  choose_n_domains(smoothed, run)
 }
 
 # Whether any plain principal component is autocorrelated beyond chance. The features are picked
@@ -24,15 +24,45 @@ has_spatial_structure <- function(view, study, graph, run) {
   isTRUE(max(autocorrelation(take_rows(scores, spots), graph)) > 5 * chance)
 }
 
-choose_n_domains <- function(embeddings, run) {
-  spots <- even_sample(seq_len(nrow(embeddings[[1]])), 6000)
-  embeddings <- lapply(embeddings, \(embedding) embedding[spots, , drop = FALSE])
-  levels <- seq(2, min(20, length(spots)))
-  count <- 24
-  bases <- base_clusterings(embeddings, 2, max(levels), min(30, length(spots)), count, run)
+most_auto_domains <- 20
+
+# Base clusterings merge their way down through every number of clusters, and the numbers are
+# compared by how well the bases agree.
+#
+# Distinct domains show as one number at which the bases all but coincide, and leave only noise
+# unexplained. Most tissue is instead graded and nested, and has no true number. There the choice is
+# the number whose maps agree best with the maps at all other numbers, the coarse ones counting most.
+choose_n_domains <- function(smoothed, run) {
+  views <- lapply(Filter(Negate(is.null), smoothed[c("sharp", "broad")]), sample_rows, 4000)
+  levels <- seq(2, min(most_auto_domains, nrow(views[[1]])))
+  ladders <- lapply(views, ladder_of_bases, levels, run)
+
+  stability <- diag(ladders[[1]]$agreement)
+  # Of two numbers that are about as stable, the larger says more.
+  score <- stability * levels^0.05
+  best <- which.max(score)
+  distinct <- stability[[best]] >= distinct_agreement && leaves_only_noise(views[[1]], ladders[[1]]$example[[best]])
+  if (!distinct) {
+    agreement <- Reduce(`+`, lapply(ladders, `[[`, "agreement")) / length(ladders)
+    score <- as.vector(agreement %*% proportions(1 / levels))
+    best <- which.max(score)
+  }
+  evidence <- data.frame(n_domains = levels, score, stability, chosen = seq_along(levels) == best)
+  list(n_domains = levels[[best]], evidence = structure(evidence, distinct = distinct))
+}
+
+# `agreement` is levels x levels: the mean adjusted Rand index between different bases.
+ladder_of_bases <- function(points, levels, run, count = 24) {
+  bases <- base_clusterings(points, levels, 1.5 * most_auto_domains, count, run)
   bases <- split(bases, rep(seq_len(count), each = length(levels)))
   across <- Reduce(`+`, Map(base_agreement, bases, c(bases[-1], bases[1]), list(run))) / count
-  score <- as.vector((across + t(across)) %*% (1 / levels))
-  chosen <- which.max(score)
-  list(n_domains = levels[[chosen]], evidence = data.frame(n_domains = levels, score, chosen = seq_along(levels) == chosen))
+  list(agreement = (across + t(across)) / 2, example = bases[[1]])
+}
+
+# Whether the strongest direction within the clusters is slight, or no stronger than its peers.
+leaves_only_noise <- function(points, labels) {
+  labels <- number_by_size(labels)
+  within <- crossprod(points - group_means(points, labels)[labels, , drop = FALSE])
+  strengths <- eigen(within, symmetric = TRUE, only.values = TRUE)$values
+  strengths[[1]] < max(0.1 * sum(centre_columns(points)^2), 1.7 * strengths[3], na.rm = TRUE)
 }

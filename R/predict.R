@@ -42,7 +42,7 @@ predict.cantons_fit <- function(object, newdata, coords = NULL, sample = NULL, b
   views <- recall_views(object, study, run)
   report_empty(empty_spots(views))
   loadings <- Map(\(all, view) all[view$features, , drop = FALSE], all_loadings(object), views)
-  known <- known_spots(object, run)
+  known <- known_spots(object)
   embedding <- embed_like(object, study, views, loadings, run)
   if (!isFALSE(batch)) {
     embedding <- align_to(embedding, study$batch, known$points, run)
@@ -113,27 +113,28 @@ embed_like <- function(fit, study, views, loadings, run) {
     scores <- call_core("nmf_scores", view = view, loadings = loadings[[1]], penalty = penalty_term(graph, params$alpha_spatial), run = run)
     return(fill_empty(scores, empty_spots(views), graph))
   }
-  scores <- fill_empty(least_squares_scores(study, views, loadings, fit$error_weights, run), empty_spots(views), graph)
+  maps <- least_squares_maps(loadings, fit$error_weights)
+  scores <- Reduce(`+`, Map(\(view, map) project_view(study, view, map, run), views, maps))
+  scores <- fill_empty(scores, empty_spots(views), graph)
   switch(fit$method,
     graphpca = smooth_over(scores, penalty_term(graph, params$lambda), run),
-    smodel = smooth_over(scores, penalty_term(graph, smoothing_unit(scores, graph, run) * 4), run),
-    cantons = smooth_along_grain(study, scores, graph, params$lambda, run)
+    smodel = smooth_over(scores, penalty_term(graph, smoothing_unit(scores, graph, run) * broad_units / 2), run),
+    cantons = smooth_like(params, study, scores, graph, run)
   )
 }
 
-# The scores that best reproduce the views from the loadings, whichever features are missing.
-least_squares_scores <- function(study, views, loadings, weights, run) {
-  weighted <- Map(`*`, loadings, weights[seq_along(views)])
-  gram <- Reduce(`+`, Map(crossprod, weighted, loadings))
-  inverse <- solve(gram + diag(1e-6 * max(diag(gram), 1e-30), ncol(gram)))
-  Reduce(`+`, Map(\(view, weighted) project_view(study, view, weighted %*% inverse, run), views, weighted))
+# Along the new section's own grain, as strongly as in the view that the fit's domains came from.
+smooth_like <- function(params, study, scores, graph, run) {
+  unit <- params$lambda / broad_units
+  strength <- if (identical(params$view, "sharp")) unit else params$lambda
+  smooth_over(scores, penalty_term(grain_graph(study, scores, graph, unit, run), strength), run)
 }
 
 # The fit's own spots: list(points, labels).
-known_spots <- function(fit, run) {
-  content <- rowSums(fit$embedding)
-  spots <- even_sample(placed_study(fit, !is.na(content), content, run)$spots, 1e5)
-  list(points = unname(fit$embedding[spots, , drop = FALSE]), labels = as.integer(fit$domain)[spots])
+known_spots <- function(fit) {
+  spots <- even_sample(order(fit$place, na.last = NA), 1e5)
+  points <- if (identical(fit$params$view, "sharp")) fit$sharp %||% fit$embedding else fit$embedding
+  list(points = unname(points[spots, , drop = FALSE]), labels = as.integer(fit$domain)[spots])
 }
 
 # The nearest domain centre. The mixtures behind find_domains() measure distance in units of the

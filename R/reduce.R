@@ -18,9 +18,12 @@ reduce_view <- function(study, view, rank, run, penalty = list()) {
   if (is_lsi && rank > 1 && follows_depth(found$scores[, 1], view$sizes)) {
     found[c("scores", "loadings")] <- lapply(found[c("scores", "loadings")], \(m) m[, -1, drop = FALSE])
   }
-  scale <- max(norm(found$scores, "F") / sqrt(n_spots(study)), 1e-30)
+  scale <- root_mean_square(found$scores)
   list(scores = found$scores / scale, loadings = found$loadings, scale = scale)
 }
+
+# Per spot, and never zero.
+root_mean_square <- function(scores) max(norm(scores, "F") / sqrt(nrow(scores)), 1e-30)
 
 follows_depth <- function(component, depth) {
   stats::sd(depth) > 0 && stats::sd(component) > 0 && abs(stats::cor(component, log1p(depth / mean(depth)))) > 0.75
@@ -49,19 +52,29 @@ stack_scores <- function(reduced, weights = rep(1, length(reduced))) {
 
 # The reduced views as one, by GraphPCA on their weighted scores: list(scores, loadings), with
 # loadings from the joint scores back to each view's features.
-join_views <- function(study, reduced, weights, rank, penalty, run) {
+join_views <- function(study, reduced, weights, graph, run) {
+  rank <- view_rank
   if (length(reduced) == 1) {
     view <- reduced[[1]]
-    return(list(scores = first_columns(view$scores, rank), loadings = list(view$scale * first_columns(view$loadings, rank))))
+    return(list(scores = first_columns(view$scores, rank), error_weights = error_weights(reduced, weights), loadings = list(view$scale * first_columns(view$loadings, rank))))
   }
   stacked <- stack_scores(reduced, weights)
-  joint <- find_components(study, list(scores = stacked), min(rank, dim(stacked)), run, penalty)
+  joint <- find_components(study, list(scores = stacked), min(rank, dim(stacked)), run, standard_penalty(graph))
   owner <- rep(seq_along(reduced), vapply(reduced, \(view) ncol(view$scores), integer(1)))
   back <- function(v) {
     reduced[[v]]$loadings %*% joint$loadings[owner == v, , drop = FALSE] * reduced[[v]]$scale / sqrt(weights[[v]])
   }
-  list(scores = joint$scores, loadings = lapply(seq_along(reduced), back))
+  list(scores = joint$scores, error_weights = error_weights(reduced, weights), loadings = lapply(seq_along(reduced), back))
 }
 
 # What each view's squared error counts for in its own units, which predict() needs.
 error_weights <- function(reduced, weights) weights / vapply(reduced, `[[`, numeric(1), "scale")^2
+
+# For each view, features x rank: the views times these add up to the scores that best reproduce
+# them from `loadings`, whichever features are missing.
+least_squares_maps <- function(loadings, weights) {
+  weighted <- Map(`*`, loadings, weights[seq_along(loadings)])
+  gram <- Reduce(`+`, Map(crossprod, weighted, loadings))
+  inverse <- solve(gram + diag(1e-6 * max(diag(gram), 1e-30), ncol(gram)))
+  lapply(weighted, `%*%`, inverse)
+}

@@ -66,7 +66,7 @@ set_result <- function(object, name, entry, domain, confidence) {
   container_set_results(object, record, lapply(columns, unname))
 }
 
-spot_fields <- c("domain", "confidence", "embedding", "coords", "sample")
+spot_fields <- c("domain", "confidence", "embedding", "coords", "sample", "place", "sharp", "broad")
 
 # The fit on some of its spots. An NA row gives an unfitted spot.
 slice_fit <- function(fit, rows) {

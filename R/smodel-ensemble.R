@@ -34,20 +34,20 @@ base_columns <- function(x, base, study) {
 
 # list(bases, trust, tau, n_domains, evidence).
 smodel_ensemble <- function(bases, n_domains, study, views, reduced, priors, graph, params, run) {
-  embeddings <- NULL
+  smoothed <- NULL
   if (is.null(bases) || is_auto(n_domains)) {
-    joint <- join_views(study, reduced, priors, 20, penalty_term(graph, 1 / typical_weight(graph)), run)
-    embeddings <- smooth_views(study, views, joint$scores, graph, run)$embeddings
+    joint <- join_views(study, reduced, priors, graph, run)
+    smoothed <- smooth_views(study, views, priors, joint, graph, run)
   }
   choice <- if (!is.null(n_domains)) {
-    resolve_n_domains(n_domains, embeddings, study, views, graph, run)
+    resolve_n_domains(n_domains, smoothed, study, views, graph, run)
   } else if (is.null(bases)) {
-    choose_n_domains(embeddings, run)
+    choose_n_domains(smoothed, run)
   } else {
     list(n_domains = stats::median(vapply(bases, max, numeric(1), 1, na.rm = TRUE)))
   }
   k <- choice$n_domains
-  bases <- bases %||% base_clusterings(embeddings, k, k, min(2 * k, n_spots(study)), 24, run)
+  bases <- bases %||% draw_bases(smoothed, k, run, replace(full_recipe, "bases", 24))$bases
   trust <- if (params$algorithm == "published") rep(1, length(bases)) else base_trust(bases, graph)
   # The size of a spot's neighbourhood in the ensemble, from the authors' code.
   tau <- max(floor(0.556 * n_spots(study) / (k + 1)), 1)

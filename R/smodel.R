@@ -135,11 +135,12 @@ smodel_constrained <- function(study, views, reduced, priors, ensemble, rank, pa
     fitting_rank(rank, 20, sum(widths), study), params, run,
     stacked = stack_scores(reduced), widths = widths, priors = priors
   )
-  model$embedding <- align_batches(model$embedding, study$batch, run)
   model$reduced_loadings <- model$loadings
   model$loadings <- Map(\(view, inner) view$scale * view$loadings %*% inner, reduced, model$loadings)
   model$view_weights <- rlang::set_names(model$weights, names(views))
   model$error_weights <- error_weights(reduced, model$view_weights)
+  removed <- removed_by_centring(views, model$loadings, model$error_weights)
+  model$embedding <- align_batches(model$embedding, study$batch, run, removed)
   model
 }
 

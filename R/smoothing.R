@@ -1,35 +1,46 @@
-# How strongly to smooth, read from the data.
+# How strongly to smooth, and along which edges, read from the data.
 
 # Spots that mix many cells want little smoothing, and single cells much. Generalised
 # cross-validation tells them apart: it finds the strength at which a spot's neighbours best
-# predict its scores. The smoother's trace comes from random probes.
+# predict its scores. That is the unit in which every other strength is given.
 smoothing_unit <- function(scores, graph, run) {
   spots <- patch_sample(nrow(graph), 8000)
   graph <- sub_graph(graph, spots)
   scores <- first_columns(take_rows(scores, spots), 15)
-  probes <- with_run_seed(list(seed = 1), matrix(sample(c(-1, 1), 16 * length(spots), TRUE), ncol = 16))
+  # The smoother's trace comes from random signs. They are fixed, so the unit ignores the seed.
+  signs <- with_run_seed(list(seed = 1), sample(c(-1, 1), 16 * length(spots), replace = TRUE))
+  both <- cbind(scores, matrix(signs, ncol = 16))
   own <- seq_len(ncol(scores))
   error <- function(log_strength) {
-    smoothed <- smooth_over(cbind(scores, probes), penalty_term(graph, 2^log_strength / typical_weight(graph)), run)
-    mean((scores - smoothed[, own])^2) / max(1 - mean(probes * smoothed[, -own]), 1e-9)^2
+    smoothed <- smooth_over(both, standard_penalty(graph, 2^log_strength), run)
+    mean((scores - smoothed[, own])^2) / max(1 - mean(signs * smoothed[, -own]), 1e-9)^2
   }
-  2^stats::optimize(error, c(-8, 2), tol = 0.25)$minimum / typical_weight(graph)
+  # Rounded, so that rounding elsewhere can't move it.
+  2^(round(4 * stats::optimize(error, c(-8, 2), tol = 0.25)$minimum) / 4) / typical_weight(graph)
 }
 
-# A graph's weights relative to those of six nearest neighbours.
+# A graph's mean degree, relative to that of six nearest neighbours.
 typical_weight <- function(graph) max(sum(graph@x) / nrow(graph) / 6, 1e-12)
 
-# The strength for a method that smooths once.
-auto_strength <- function(study, view, graph, run) {
-  view$centres <- view_moments(view, summarize_study(study, replace(view, "centres", list(0 * view$centres)), run))$means
-  scores <- reduce_view(study, view, 15, run, penalty_term(graph, 1 / typical_weight(graph)))$scores
-  4 * smoothing_unit(scores, graph, run)
+# A penalty that smooths as much on any graph as `strength` does on six nearest neighbours.
+standard_penalty <- function(graph, strength = 1) {
+  penalty_term(graph, strength / typical_weight(graph))
 }
 
-# Each spot's nearest in a metric that is short along the tissue's layers. A user's graph stays.
+# Domains are broader than the pattern that best predicts one spot, so they want more smoothing.
+broad_units <- 8
+
+# `lambda = "auto"` and `alpha_spatial = "auto"`.
+auto_strength <- function(study, view, graph, run) {
+  scores <- reduce_view(study, centred_view(study, view, run), 15, run, standard_penalty(graph))$scores
+  broad_units * smoothing_unit(scores, graph, run)
+}
+
+# Each spot's six nearest in a metric that is short along the tissue's layers, so that smoothing
+# does not blur them. A user's own graph takes its place.
 grain_graph <- function(study, scores, graph, unit, run) {
   if (!is.null(study$graph)) {
-    return(graph)
+    return(link_isolated(graph, scores, run))
   }
   field <- smooth_over(first_columns(scores, 15), penalty_term(graph, 2 * unit), run, times = 2)
   as_graph(call_core(
@@ -38,6 +49,14 @@ grain_graph <- function(study, scores, graph, unit, run) {
   ))
 }
 
-smooth_along_grain <- function(study, scores, graph, lambda, run) {
-  smooth_over(scores, penalty_term(grain_graph(study, scores, graph, lambda / 4, run), lambda), run, times = 2)
+# A spot without edges would stay noisy among smooth ones, and pass for a domain of its own. It is
+# smoothed with the spots that resemble it instead.
+link_isolated <- function(graph, scores, run) {
+  isolated <- diff(graph@p) == 0
+  if (!any(isolated)) {
+    return(graph)
+  }
+  similar <- as_graph(expression_distances(scores, 6, run))
+  similar@x <- typical_weight(graph) * rep(isolated, diff(similar@p))
+  Matrix::drop0(graph + similar + Matrix::t(similar))
 }

@@ -99,3 +99,15 @@ scale_view <- function(view, scaling, summary) {
   }
   view
 }
+
+centred_view <- function(study, view, run) {
+  view$centres <- view_moments(view, summarize_study(study, view, run))$means
+  view
+}
+
+# The view's features as counts per depth, uncentred and scaled by "rms" or "max".
+linear_view <- function(study, view, scaling, run) {
+  view$transform <- "linear"
+  view$centres[] <- 0
+  scale_view(view, scaling, summarize_study(study, view, run))
+}

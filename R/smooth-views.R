@@ -1,0 +1,85 @@
+# The two smoothed pictures of a tissue from which base clusterings are drawn, for find_domains()
+# and for SMODEL. The sharp one keeps small domains, and the broad one finds faint ones.
+
+# The parts of the recipe. inst/benchmarks/ablation.R switches them off one at a time.
+full_recipe <- list(
+  unit = NULL, grain = TRUE, pooled = TRUE, nmf = TRUE, sharp = TRUE, bases = 96, surplus = 2
+)
+
+view_rank <- 20
+
+# `joint` is list(scores, loadings), unsmoothed. Returns list(sharp, broad), and `linear`, the
+# broadly smoothed scores, with their `loadings` and the `unit` of smoothing.
+smooth_views <- function(study, views, weights, joint, graph, run, recipe = full_recipe) {
+  scores <- fill_empty(joint$scores, empty_spots(views), graph)
+  unit <- recipe$unit %||% smoothing_unit(scores, graph, run)
+  grain <- if (recipe$grain) grain_graph(study, scores, graph, unit, run) else graph
+  smooth <- \(values, units) smooth_over(values, penalty_term(grain, units * unit), run)
+
+  linear <- smooth(scores, broad_units)
+  scale <- root_mean_square(linear)
+  parts <- list(linear / scale)
+  add <- function(values, units, weight) {
+    values <- centre_batches(smooth(values, units), study$batch)
+    parts[[length(parts) + 1]] <<- values * sqrt(weight) / root_mean_square(values)
+  }
+  for (v in which(vapply(views, \(view) view$recipe %in% count_recipes, logical(1)))) {
+    if (recipe$pooled) {
+      add(pooled_scores(study, views[[v]], grain, unit, run), broad_units / 2, weights[[v]])
+    }
+    # The factors vary more from one rank to the next than components do, so they count less.
+    if (recipe$nmf) {
+      add(factor_scores(study, views[[v]], grain, unit, run), broad_units, weights[[v]] / 4)
+    }
+  }
+  stacked <- do.call(cbind, parts)
+  rm(parts, linear)
+
+  # One shift per batch, found where domains are clearest, serves all three results.
+  own <- seq_len(ncol(scores))
+  if (nlevels(study$batch) > 1) {
+    removed <- removed_by_centring(views, joint$loadings[seq_along(views)], joint$error_weights) / scale
+    shifts <- batch_shifts(stacked, study$batch, run, removed)[as.integer(study$batch), , drop = FALSE]
+    stacked <- stacked + shifts
+    scores <- scores + scale * shifts[, own, drop = FALSE]
+  }
+  # Smoothing changes which directions matter most, and the bases favour the first.
+  linear <- principal_scores(study, scale * stacked[, own, drop = FALSE], ncol(scores), run)
+  list(
+    sharp = if (recipe$sharp) smooth(scores %*% linear$loadings, 1),
+    broad = principal_scores(study, stacked, ncol(scores), run)$scores,
+    linear = linear$scores, loadings = lapply(joint$loadings, `%*%`, linear$loadings), unit = unit
+  )
+}
+
+count_recipes <- c("log", "pearson", "proportion", "clr")
+
+centre_batches <- function(values, batch) {
+  codes <- as.integer(batch)
+  values - group_means(values, codes)[codes, , drop = FALSE]
+}
+
+principal_scores <- function(study, values, rank, run) {
+  find_components(study, list(scores = values), rank, run)
+}
+
+# Components of counts that were pooled with their neighbours' before any transform. A logarithm of
+# single sparse counts mostly measures depth, and one of pooled counts does not.
+pooled_scores <- function(study, view, grain, unit, run) {
+  depths <- view$sizes
+  view <- linear_view(study, view, "rms", run)
+  view$sizes <- as.double(depths > 0)
+  view$pool <- list(graph = grain, depths = depths, share = min(3 * unit * typical_weight(grain), 0.75), steps = 4)
+  reduce_view(study, view, view_rank, run)$scores
+}
+
+# Square roots of JGR-NMF's factors, which describe a spot as a sum of parts.
+factor_scores <- function(study, view, grain, unit, run) {
+  rank <- min(15, length(view$features), n_spots(study))
+  factors <- call_core(
+    "nmf",
+    view = central_view(study, linear_view(study, view, "rms", run), rank, run), rank = rank,
+    penalty = penalty_term(grain, 2 * unit), max_iter = 30, tol = 1e-4, run = run
+  )$embedding
+  sqrt(fill_empty(factors, view$sizes == 0, grain))
+}
