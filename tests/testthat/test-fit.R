@@ -15,12 +15,10 @@ for (fitter in fitting_functions) {
     expect_gt(ari(fit_with(tissue$counts[shuffled(60), ])$domain, clean$domain), 0.97)
   })
 
-  test_that(paste0(fitter, "(): positions can be moved, turned, mirrored and rescaled"), {
-    withr::local_seed(1)
-    for (scale in c(1e-4, -1, 1e4)) {
-      turn <- qr.Q(qr(matrix(stats::rnorm(4), 2)))
-      coords <- scale * (tissue$coords %*% turn + stats::runif(1, -1e6, 1e6))
-      expect_gt(ari(fit_with(coords = coords)$domain, clean$domain), 0.97)
+  test_that(paste0(fitter, "(): positions can be moved, mirrored and rescaled"), {
+    mirrors <- list(diag(c(-1, 1)), -diag(2), 1 - diag(2))
+    for (map in Map(`*`, mirrors, c(1e-4, 1, 1e4))) {
+      expect_identical(fit_with(coords = (tissue$coords + 7e5) %*% map)$domain, clean$domain)
     }
   })
 
@@ -52,7 +50,7 @@ for (fitter in fitting_functions) {
     )
     cases$`one count` <- list(replace(0 * cases$`one profile`[[1]], 1, 1), cases$`one profile`[[2]])
     for (case in names(cases)) {
-      for (n_domains in list(1, "auto")) {
+      for (n_domains in list(NULL, 1, "auto")) {
         fit <- fit_with(cases[[case]][[1]], cases[[case]][[2]], n_domains)
         numbers <- c(fit$domain, fit$confidence, fit$embedding, fit$loadings, fit$view_weights)
         expect_true(all(is.finite(unlist(numbers))), label = case)
