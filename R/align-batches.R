@@ -11,8 +11,13 @@ align_batches <- function(embedding, batch, run, removed = NULL) {
 
 # Batches x components: what centring took from the scores that `loadings` map to the views.
 removed_by_centring <- function(views, loadings, weights = rep(1, length(views))) {
-  offsets <- Map(\(view, own) crossprod(view$centres * view$weights, own), views, least_squares_maps(loadings, weights))
-  Reduce(`+`, offsets)
+  removed <- function(view, map) {
+    # Pearson residuals are centred already by their expected shares, which are per batch.
+    shares <- rowMeans(view$factors)
+    by_shares <- (view$factors - shares) * sqrt(mean(view$sizes) * reciprocal(shares))
+    crossprod((view$centres + by_shares) * view$weights, map)
+  }
+  Reduce(`+`, Map(removed, views, least_squares_maps(loadings, weights)))
 }
 
 # Batches x components, averaging to zero over spots. `removed` may cover the first components only.

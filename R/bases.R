@@ -1,11 +1,11 @@
 # Base clusterings, and their consensus. The core makes each from a randomly stretched view.
 
 # For each of `count` bases, its labels at each of `levels`, a run of numbers of clusters.
-base_clusterings <- function(points, levels, start, count, run, tune = c(8, 0.87, 0, 0.5, 0.5, 1, 0.05, 5, 3, 1)) {
+base_clusterings <- function(points, levels, start, count, run) {
   call_core(
     "base_clusterings",
-    views = list(points), lowest = min(levels), highest = max(levels),
-    start = min(start, nrow(points)), count = count, tune = tune, run = run
+    points = points, lowest = min(levels), highest = max(levels),
+    start = min(start, nrow(points)), count = count, run = run
   )
 }
 

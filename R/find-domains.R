@@ -69,7 +69,7 @@ fit_domains <- function(study, n_domains, normalize, features, name, run, recipe
   views <- prepare_views(study, normalize, features, plan, run)
   report_empty(empty_spots(views))
   reduced <- lapply(views, \(view) reduce_view(study, view, view_rank, run, standard_penalty(graph)))
-  weights <- spatial_shares(reduced, graph)
+  weights <- view_priors(reduced, graph)
   smoothed <- smooth_views(study, views, weights, join_views(study, reduced, weights, graph, run), graph, run, recipe)
 
   clusters <- NULL

@@ -6,7 +6,7 @@
 #' neighbours in space.
 #'
 #' By default each spot's counts become proportions, the 2,000 genes with the highest variance are
-#' kept, and each is divided by its root mean square in each batch.
+#' kept, and each is scaled in each batch.
 #'
 #' @inheritParams run_graphpca
 #' @param rank Number of factors, up to 500. The default is 20.
@@ -21,8 +21,9 @@
 #' @param max_iter The most iterations.
 #' @param tol When to stop. For `"constrained"`, the relative change of the objective (by default
 #'   1e-5). For `"published"`, the largest change of an entry of \eqn{H} (by default 0.05).
-#' @param scaling What each gene is divided by: its root mean square, as in the authors' code, or its
-#'   maximum, as in the paper.
+#' @param scaling What each gene is divided by: `"max"`, its maximum, as in the paper; `"rms"`, its
+#'   root mean square, as in the authors' code; or `"blend"`, `max^0.75 * rms^0.25`. The first does
+#'   better on spots and the second on single cells, and the blend does well on both.
 #' @param min_detected The share of spots in which a gene must be seen. The paper's 0.2 is harmful on
 #'   sparse data.
 #' @param start For `"published"`, a list with the first `w` (features x rank) and `h` (rank x
@@ -38,10 +39,10 @@
 #' fit <- run_jgrnmf(tissue$counts, n_domains = 4, coords = tissue$coords)
 #' fit
 #' plot_domains(fit)
-run_jgrnmf <- function(x, n_domains = NULL, rank = NULL, alpha_spatial = 1, alpha_expression = 0.1,
+run_jgrnmf <- function(x, n_domains = NULL, rank = NULL, alpha_spatial = 1.5, alpha_expression = 0.1,
                        k_spatial = 6, k_max = 20, sigma = "auto",
                        algorithm = c("constrained", "published"), max_iter = 500, tol = NULL,
-                       weighting = c("shared", "mutual"), scaling = c("rms", "max"),
+                       weighting = c("shared", "mutual"), scaling = c("blend", "rms", "max"),
                        min_detected = 0, start = NULL,
                        coords = NULL, sample = NULL, batch = NULL, assay = NULL, layer = NULL,
                        features = NULL, normalize = NULL, graph = NULL, name = "jgrnmf",
@@ -95,7 +96,7 @@ run_jgrnmf <- function(x, n_domains = NULL, rank = NULL, alpha_spatial = 1, alph
   write_fit(x, new_fit("jgrnmf", study, views, model, clusters, params, name, run))
 }
 
-jgrnmf_plan <- function(study, scaling = "rms", min_detected = 0) {
+jgrnmf_plan <- function(study, scaling = "blend", min_detected = 0) {
   list(
     n_features = 2000, rank_by = feature_variances, scaling = scaling,
     min_detected = floor(min_detected * n_spots(study)) + 1

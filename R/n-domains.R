@@ -34,6 +34,9 @@ most_auto_domains <- 20
 # the number whose maps agree best with the maps at all other numbers, the coarse ones counting most.
 choose_n_domains <- function(smoothed, run) {
   views <- lapply(Filter(Negate(is.null), smoothed[c("sharp", "broad")]), sample_rows, 4000)
+  if (nrow(views[[1]]) < 2) {
+    return(list(n_domains = 1, evidence = NULL))
+  }
   levels <- seq(2, min(most_auto_domains, nrow(views[[1]])))
   ladders <- lapply(views, ladder_of_bases, levels, run)
 

@@ -29,8 +29,9 @@ follows_depth <- function(component, depth) {
   stats::sd(depth) > 0 && stats::sd(component) > 0 && abs(stats::cor(component, log1p(depth / mean(depth)))) > 0.75
 }
 
-# How much of each reduced view is spatial pattern, which noise and shuffled spots lack.
-spatial_shares <- function(reduced, graph) {
+# A prior weight for each reduced view. Views count alike once a good tenth of their variance is
+# spatial pattern, and hardly at all without one, as with noise or shuffled spots.
+view_priors <- function(reduced, graph) {
   if (length(reduced) == 1) {
     return(rlang::set_names(1, names(reduced)))
   }
@@ -38,7 +39,8 @@ spatial_shares <- function(reduced, graph) {
   graph <- sub_graph(graph, spots)
   share <- function(view) {
     scores <- take_rows(view$scores, spots)
-    max(sum(autocorrelation(scores, graph) * colMeans(scores^2)), 1e-4)
+    share <- max(sum(autocorrelation(scores, graph) * colMeans(scores^2)), 1e-3)
+    share^2 / (share^2 + 0.1^2)
   }
   proportions(vapply(reduced, share, numeric(1)))
 }

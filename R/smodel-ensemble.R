@@ -33,10 +33,9 @@ base_columns <- function(x, base, study) {
 }
 
 # list(bases, trust, tau, n_domains, evidence).
-smodel_ensemble <- function(bases, n_domains, study, views, reduced, priors, graph, params, run) {
+smodel_ensemble <- function(bases, n_domains, study, views, joint, priors, graph, params, run) {
   smoothed <- NULL
   if (is.null(bases) || is_auto(n_domains)) {
-    joint <- join_views(study, reduced, priors, graph, run)
     smoothed <- smooth_views(study, views, priors, joint, graph, run)
   }
   choice <- if (!is.null(n_domains)) {

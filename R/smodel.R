@@ -10,9 +10,9 @@
 #' @param base Base clusterings from any tool: the names of metadata columns, or a data frame with a
 #'   row for each spot. `NA` is allowed. With `NULL` they are made as in [find_domains()].
 #' @param rank Size of the embedding, up to 500. The default is 20.
-#' @param lambda Strength of the two graphs together. The default is 10. For `"published"` below
-#'   1,500 spots it is the authors' 1.
-#' @param beta The ensemble's share of that strength. The default is 0.5. For `"published"` it is the
+#' @param lambda Strength of the two graphs together. By default it is `"auto"`, read from the data as
+#'   in [find_domains()]. For `"published"` it is the authors' 10, or 1 below 1,500 spots.
+#' @param beta The ensemble's share of that strength. The default is 0.1. For `"published"` it is the
 #'   authors' 0.2, or 0.9 below 1,500 spots.
 #' @param anchors For `"published"`, the number of anchors in each view.
 #' @param impute Whether to add the first RNA modality, with its zeros imputed, as a further view.
@@ -41,7 +41,7 @@ run_smodel <- function(x, n_domains = "auto", base = NULL, rank = NULL, lambda =
                        seed = 1, threads = NULL, verbose = interactive()) {
   check_n_domains(n_domains)
   check_count(rank, max = max_rank, null = TRUE)
-  check_number(lambda, 0, max_strength, null = TRUE)
+  check_number(lambda, 0, max_strength, auto = TRUE, null = TRUE)
   check_number(beta, 0, 1, null = TRUE)
   check_count(anchors, max = max_rank)
   check_flag(impute)
@@ -67,10 +67,15 @@ run_smodel <- function(x, n_domains = "auto", base = NULL, rank = NULL, lambda =
   report_recipes(views, run)
   report_empty(empty_spots(views))
   all_views <- c(views, if (impute) imputed_view(study, views, params$k_spatial, run))
-  reduced <- lapply(all_views, \(view) reduce_view(study, view, max(rank, 30), run))
+  reduced <- lapply(all_views, \(view) reduce_view(study, view, max(rank, 50), run))
   spatial <- study_graph(study, "knn", 6, run)
-  priors <- spatial_shares(reduced, spatial)
-  ensemble <- smodel_ensemble(bases, n_domains, study, views, reduced, priors, spatial, params, run)
+  priors <- view_priors(reduced, spatial)
+  joint <- join_views(study, reduced, priors, spatial, run)
+  if (is_auto(params$lambda)) {
+    # Nine units on graphs of unit degree are 1.5 on six neighbours.
+    params$lambda <- max(getOption("m", 9) * smoothing_unit(joint$scores, spatial, run) * typical_weight(spatial), 1)
+  }
+  ensemble <- smodel_ensemble(bases, n_domains, study, views, joint, priors, spatial, params, run)
 
   solve <- if (algorithm == "published") smodel_published else smodel_constrained
   model <- solve(study, all_views, reduced, priors, ensemble, rank, params, run)
@@ -88,7 +93,7 @@ run_smodel <- function(x, n_domains = "auto", base = NULL, rank = NULL, lambda =
 
 smodel_defaults <- function(algorithm, n) {
   if (algorithm == "constrained") {
-    list(lambda = 10, beta = 0.5, k_spatial = 6)
+    list(lambda = "auto", beta = 0.1, k_spatial = 6)
   } else if (n < 1500) {
     list(lambda = 1, beta = 0.9, k_spatial = 3)
   } else {

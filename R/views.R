@@ -81,6 +81,7 @@ borrowed_spots <- 20
 #   "z"       and to unit variance in each batch
 #   "pooled"  and to unit variance over all batches, which a domain that one lacks can't distort
 #   "rms", "max"  uncentred, to a root mean square or a maximum of one in each batch
+#   "blend"   uncentred, by a geometric mean of those two
 scale_view <- function(view, scaling, summary) {
   moments <- view_moments(view, summary)
   shrunk <- function(squares, count) {
@@ -92,9 +93,10 @@ scale_view <- function(view, scaling, summary) {
     z = sqrt(shrunk(moments$squares, moments$freedom)),
     pooled = sqrt(moments$pooled),
     rms = sqrt(shrunk(summary$sum_of_squares, moments$freedom + 1)),
-    max = summary$largest
+    max = summary$largest,
+    blend = summary$largest^0.75 * shrunk(summary$sum_of_squares, moments$freedom + 1)^0.125
   ))
-  if (!scaling %in% c("rms", "max")) {
+  if (!scaling %in% c("rms", "max", "blend")) {
     view$centres <- moments$means
   }
   view

@@ -20,13 +20,17 @@ pub fn symmetric_eigen(matrix: MatRef<f64>) -> Result<Eigen> {
     })
 }
 
-/// The inverse on the directions that single-precision data can resolve, and zero on the rest.
-pub fn pseudo_inverse(matrix: MatRef<f64>) -> Result<Mat<f64>> {
-    let Eigen { values, vectors } = symmetric_eigen(matrix)?;
-    let inverse = |value: f64| if value > 1e-10 * values[0] { 1.0 / value } else { 0.0 };
-    let scaled =
-        Mat::from_fn(values.len(), values.len(), |i, j| vectors[(i, j)] * inverse(values[j]));
-    Ok(scaled * vectors.transpose())
+/// A Gram matrix's inverse on the directions that single-precision data can resolve, whatever the
+/// scales of its columns, and zero on the rest.
+pub fn pseudo_inverse(gram: MatRef<f64>) -> Result<Mat<f64>> {
+    let size = gram.nrows();
+    let unit = |i: usize| if gram[(i, i)] > 0.0 { gram[(i, i)].powf(-0.5) } else { 0.0 };
+    let Eigen { values, vectors } = symmetric_eigen(
+        Mat::from_fn(size, size, |i, j| unit(i) * gram[(i, j)] * unit(j)).as_ref(),
+    )?;
+    let root = |value: f64| if value > 1e-7 * values[0] { value.powf(-0.5) } else { 0.0 };
+    let factor = Mat::from_fn(size, size, |i, j| unit(i) * vectors[(i, j)] * root(values[j]));
+    Ok(&factor * factor.transpose())
 }
 
 /// The matrix with orthonormal columns that is nearest to `matrix`: U V' of its SVD.

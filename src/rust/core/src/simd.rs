@@ -13,9 +13,16 @@ pub const LANES: usize = 16;
 #[repr(C, align(64))]
 pub struct Lanes(pub [f32; LANES]);
 
+/// The bound matters: a closure that could be called twice would go through a shim that is not
+/// inlined.
+#[inline(always)]
+pub fn dispatch<R>(kernel: impl FnOnce() -> R) -> R {
+    pulp::Arch::new().dispatch(kernel)
+}
+
 macro_rules! vectorized {
     ($body:expr) => {
-        pulp::Arch::new().dispatch(
+        $crate::simd::dispatch(
             #[inline(always)]
             || $body,
         )
@@ -36,6 +43,9 @@ impl Lanes {
         for lane in 0..LANES {
             self.0[lane] = f(self.0[lane], other.0[lane]);
         }
+        // Emits no instruction. Without it the compiler may vectorise the caller's loop instead of
+        // this one, across vectors, with gathers that are ten times slower.
+        std::hint::black_box(());
         self
     }
 

@@ -1,7 +1,7 @@
 //! Clusterings of an embedding.
 
 use cantons_core::cluster::{self, Assignment, Bases};
-use cantons_core::{Block, Result, Run};
+use cantons_core::{Result, Run};
 
 use crate::input::Input;
 use crate::output::{named, Output};
@@ -37,14 +37,12 @@ pub fn gaussian_mixture(input: &Input, run: &Run) -> Result<Output> {
 }
 
 pub fn base_clusterings(input: &Input, run: &Run) -> Result<Output> {
-    let views: Vec<Block> = input["views"].items().map(Input::block).collect();
     let bases = Bases {
         count: input["count"].count(),
         start: input["start"].count(),
         levels: input["lowest"].count()..input["highest"].count() + 1,
-        tune: input["tune"].reals().to_vec(),
     };
-    Ok(cluster::base_clusterings(&views, &bases, run)?.into_iter().collect())
+    Ok(cluster::base_clusterings(&input["points"].block(), &bases, run)?.into_iter().collect())
 }
 
 pub fn consensus(input: &Input, run: &Run) -> Result<Output> {

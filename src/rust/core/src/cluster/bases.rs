@@ -10,7 +10,7 @@ use rayon::prelude::*;
 
 use super::kmeans::{lloyd, seed_centres};
 use super::mixture::Mixture;
-use super::tiles::Tiles;
+use super::tiles::{Classifier, Tiles};
 use crate::run::{even_sample, ranges};
 use crate::simd::{vectorized, Lanes};
 use crate::{Block, Result, Run};
@@ -21,11 +21,15 @@ pub struct Bases {
     pub start: usize,
     /// The numbers of clusters at which labels are wanted.
     pub levels: Range<usize>,
-    pub tune: Vec<f64>,
 }
 
 /// Bases are fitted on this many spots, and then label all.
 const SAMPLE: usize = 12_000;
+/// A base sees this many of the leading columns, or more.
+const FEWEST_DIMS: usize = 8;
+/// The largest logarithm by which a column is stretched or shrunk.
+const STRETCH: f32 = 0.87;
+const RIDGE: f64 = 0.05;
 
 /// A random distortion of an embedding whose columns come in order of importance.
 struct Lens {
@@ -35,11 +39,10 @@ struct Lens {
 }
 
 impl Lens {
-    fn random(dims: usize, tune: &[f64], rng: &mut impl Rng) -> Self {
-        let dims = rng.random_range(dims.min(tune[0] as usize)..=dims);
-        let stretch =
-            (0..dims).map(|_| (tune[1] as f32 * rng.random_range(-1f32..1.0)).exp()).collect();
-        Self { stretch, radial: rng.random_range(tune[2]..=tune[3]) as f32 }
+    fn random(dims: usize, rng: &mut impl Rng) -> Self {
+        let dims = rng.random_range(dims.min(FEWEST_DIMS)..=dims);
+        let stretch = (0..dims).map(|_| rng.random_range(-STRETCH..STRETCH).exp()).collect();
+        Self { stretch, radial: rng.random_range(0.0..=0.5) }
     }
 
     fn apply(&self, view: &Block, rows: &[usize]) -> Tiles {
@@ -59,38 +62,36 @@ impl Lens {
     }
 }
 
-/// For each base, its labels at each level from the lowest up. The bases take the views in turn.
-pub fn base_clusterings(views: &[Block], bases: &Bases, run: &Run) -> Result<Vec<Vec<u32>>> {
+/// For each base, its labels at each level from the lowest up.
+pub fn base_clusterings(view: &Block, bases: &Bases, run: &Run) -> Result<Vec<Vec<u32>>> {
     let mut result = Vec::new();
-    let one = |&base: &usize| one_base(&views[base % views.len()], bases, &mut run.rng(base), run);
+    let one = |&base: &usize| one_base(view, bases, &mut run.rng(base), run);
     run.reduce(&(0..bases.count).collect::<Vec<_>>(), one, |levels| result.extend(levels))?;
     Ok(result)
 }
 
 fn one_base(view: &Block, bases: &Bases, rng: &mut impl Rng, run: &Run) -> Result<Vec<Vec<u32>>> {
-    let tune = &bases.tune;
-    let lens = Lens::random(view.cols(), tune, rng);
-    let size_power = rng.random_range(tune[4]..=tune[5]);
+    let lens = Lens::random(view.cols(), rng);
+    let size_power = rng.random_range(0.5..=1.0);
     let mut sample = lens.apply(view, &even_sample(view.rows(), SAMPLE));
     let origin = sample.mean();
     sample.subtract(&origin);
 
-    let centres = seed_centres(&sample, bases.start, tune[9] as usize, rng);
+    let centres = seed_centres(&sample, bases.start, 1, rng);
     let start = lloyd(std::slice::from_ref(&sample), centres, 10, run)?;
-    let mut mixture = Mixture::new(&sample, &start.labels, bases.start, tune[6]);
+    let mut mixture = Mixture::new(&sample, &start.labels, bases.start, RIDGE);
     let mut classifiers = Vec::new();
     for level in (bases.levels.start..=bases.start).rev() {
         run.check()?;
         if level < bases.start {
             mixture.merge(size_power)?;
         }
-        (0..if level == bases.start { tune[7] as usize } else { tune[8] as usize })
-            .try_for_each(|_| mixture.step())?;
+        (0..if level == bases.start { 5 } else { 3 }).try_for_each(|_| mixture.step())?;
         if bases.levels.contains(&level) {
             classifiers.push(mixture.classifier()?);
         }
     }
-    let label_all = |classifier: &super::tiles::Classifier| {
+    let label_all = |classifier: &Classifier| {
         if view.rows() <= SAMPLE {
             return classifier.classify(&sample);
         }

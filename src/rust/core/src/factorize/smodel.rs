@@ -32,15 +32,18 @@ pub fn published(
     let mut weights = vec![1.0 / views.len() as f64; views.len()];
     let mut concepts: Vec<Mat<f64>> =
         anchors.iter().map(|a| Mat::identity(a.ncols(), rank)).collect();
-    let start = anchors
-        .iter()
-        .zip(&concepts)
-        .map(|(a, w)| Ok(Block::from_mat((nearest_orthonormal(a.as_ref())? * w).as_ref())));
+    let start =
+        anchors.iter().zip(&concepts).map(|(a, w)| Ok(nearest_orthonormal(a.as_ref())? * w));
     let mut loadings = start.collect::<Result<Vec<_>>>()?;
-    let project = |loadings: &[Block]| {
-        views.iter().zip(loadings).map(|(x, b)| x.times(b)).collect::<Vec<_>>()
+    let project = |loadings: &[Mat<f64>]| {
+        views
+            .iter()
+            .zip(loadings)
+            .map(|(x, b)| x.times(&Block::from_mat(b.as_ref())))
+            .collect::<Vec<_>>()
     };
     let mut embedding = weighted_sum(&project(&loadings), &weights);
+    let mut rotation = Mat::<f64>::identity(rank, rank);
     let mut convergence = Convergence::default();
     loop {
         run.progress(convergence.objective.len(), stopping.max_iter)?;
@@ -53,12 +56,22 @@ pub fn published(
             let anchors =
                 nearest_orthonormal((&product * concepts[v].transpose() * &span).as_ref())?;
             let within_span = anchors.transpose() * product * &inverse;
-            loadings[v] = Block::from_mat((anchors * &within_span).as_ref());
+            loadings[v] = anchors * &within_span;
             concepts[v] = span * within_span; // Eq. 22
             coupling += concepts[v].transpose() * &concepts[v] * weights[v];
         }
+        // Eq. 24 is one shifted system for each eigenvector of the coupling. The concepts stay in that
+        // basis: their scales differ so widely that mixing them would drown the small ones.
+        let Eigen { values, vectors } = symmetric_eigen(coupling.as_ref())?;
+        let shifts: Vec<f32> =
+            values.iter().map(|value| value.max(1e-14 * values[0]).max(1e-30) as f32).collect();
+        concepts
+            .iter_mut()
+            .chain(&mut loadings)
+            .chain([&mut rotation])
+            .for_each(|factor| *factor = &*factor * &vectors);
         let projected = project(&loadings);
-        embedding = sylvester(&coupling, laplacian, &weighted_sum(&projected, &weights), run)?;
+        embedding = laplacian.solve(&shifts, weighted_sum(&projected, &weights), run)?;
 
         let gram = embedding.cross(&embedding);
         let mut objective = laplacian.roughness(&embedding, run)?;
@@ -71,6 +84,11 @@ pub fn published(
         if convergence.record(objective, stopping.tolerance)
             || convergence.objective.len() == stopping.max_iter
         {
+            let embedding = embedding.times(&Block::from_mat(rotation.transpose()));
+            let loadings = loadings
+                .iter()
+                .map(|b| Block::from_mat((b * rotation.transpose()).as_ref()))
+                .collect();
             return Ok(Integration { embedding, loadings, weights, convergence });
         }
     }
@@ -85,20 +103,6 @@ fn weighted_sum(blocks: &[Block], weights: &[f64]) -> Block {
 /// `‖X - F‖` from `‖X‖²`, `⟨X, F⟩` and `‖F‖²`, floored so that a perfect fit has a finite weight.
 fn residual_norm(squared_norm: f64, overlap: f64, fitted: f64) -> f64 {
     (squared_norm - 2.0 * overlap + fitted).max(1e-6 * squared_norm).max(1e-30).sqrt()
-}
-
-/// Solves `P C + L P = right` (Eq. 24). In the eigenvectors of `C` it is one shifted system a column.
-fn sylvester(
-    coupling: &Mat<f64>,
-    laplacian: &Laplacian,
-    right: &Block,
-    run: &Run,
-) -> Result<Block> {
-    let Eigen { values, vectors } = symmetric_eigen(coupling.as_ref())?;
-    let shifts: Vec<f32> =
-        values.iter().map(|value| value.max(1e-10 * values[0]).max(1e-30) as f32).collect();
-    let solved = laplacian.solve(&shifts, right.times(&Block::from_mat(vectors.as_ref())), run)?;
-    Ok(solved.times(&Block::from_mat(vectors.transpose())))
 }
 
 /// Fixes the scale by `Σ_v α_v B_v' B_v = I`, which makes each step GraphPCA on the weighted views.
@@ -170,12 +174,21 @@ mod tests {
     use crate::testing::{assert_close, dense, random_block, random_graph, shifted_laplacian};
 
     #[test]
-    fn the_sylvester_step_solves_its_equation() {
-        let (graph, right, factor) =
-            (random_graph(90, 1), random_block(90, 5, 2), random_block(8, 5, 3));
-        let (penalty, coupling) = (shifted_laplacian(&dense(&graph), 0.0), factor.cross(&factor));
-        let p =
-            sylvester(&coupling, &Laplacian::new(graph), &right, &Run::new(0)).unwrap().to_mat();
-        assert_close(&(&p * coupling + penalty * &p), &right.to_mat(), 1e-3);
+    fn the_published_embedding_solves_its_sylvester_equation() {
+        let (graph, x) = (random_graph(90, 1), random_block(90, 12, 2));
+        let (penalty, values) = (shifted_laplacian(&dense(&graph), 0.0), x.to_mat());
+        let (anchors, once) =
+            ([random_block(12, 8, 3).to_mat()], Stopping { max_iter: 1, tolerance: 0.0 });
+        let fit = published(
+            &[Operator::Dense(x)],
+            &anchors,
+            &Laplacian::new(graph),
+            5,
+            once,
+            &Run::new(0),
+        )
+        .unwrap();
+        let (p, b) = (fit.embedding.to_mat(), fit.loadings[0].to_mat());
+        assert_close(&(&p * b.transpose() * &b + penalty * &p), &(values * b), 1e-3);
     }
 }

@@ -22,7 +22,10 @@ pub(super) fn solve(
     let means = residual.centre();
     let mut shift = [Lanes::splat(1.0); 4];
     bytemuck::cast_slice_mut(&mut shift)[..cols].copy_from_slice(shifts);
-    let diagonal = |i: usize, v: usize| shift[v] + laplacian.degrees[i];
+    // A shift that is lost in the rounding of the degrees would leave the system singular.
+    let diagonal = |i: usize, v: usize| {
+        shift[v].max(Lanes::splat(1e-5 * laplacian.degrees[i])) + laplacian.degrees[i]
+    };
     let precondition = |r: Lanes, i: usize, v: usize| r.zip(diagonal(i, v), |r, d| r / d);
 
     let [mut solution, mut direction, mut image] = [(); 3].map(|()| Block::zeros(rows, cols));
@@ -41,6 +44,7 @@ pub(super) fn solve(
         if energy.iter().zip(target).all(|(energy, target)| energy.exceeds(target) == Lanes::ZERO) {
             let constant: Vec<f32> =
                 means.iter().zip(shifts).map(|(mean, shift)| mean / shift).collect();
+            solution.centre();
             solution.shift(1.0, &constant);
             return Ok(solution);
         }
