@@ -18,12 +18,12 @@
 \item{n_top}{How many features to list for each component.}
 }
 \value{
-\code{print()} returns the fit. \code{summary()} returns a list that prints what was chosen and why,
-with \code{domains} (their sizes and mean confidence) and \code{top_features} for each component.
+\code{print()} returns the fit. \code{summary()} returns a list that prints what was chosen and
+why, with \code{domains} (their sizes and mean confidence) and \code{top_features} for each component.
 }
 \description{
-What the fitting functions return for matrices, and what \code{\link[=get_fit]{get_fit()}} takes from an object. It is a
-list of plain R values, which \code{saveRDS()} keeps whole, and it never holds the counts.
+What the fitting functions return for matrices, and what \code{\link[=get_fit]{get_fit()}} takes from an object. It is
+a list of plain R values, which \code{saveRDS()} keeps whole, and it never holds the counts.
 }
 \section{Fields}{
 
@@ -34,6 +34,8 @@ Per spot, in the order of the input, and \code{NA} for spots that were not fitte
 It ranks spots, and is not a probability.
 \item \code{embedding}: spots x rank.
 \item \code{coords}, \code{sample}: positions and sections.
+\item \code{place}, and from \code{\link[=find_domains]{find_domains()}} \code{sharp} and \code{broad}: the order in which spots were fitted, and
+the two smoothed views that \code{\link[=cluster_domains]{cluster_domains()}} clusters again.
 }
 
 And of the model:

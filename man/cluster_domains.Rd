@@ -43,8 +43,8 @@ and stores the new ones beside them.}
 \item{verbose}{Whether to show progress on long work.}
 }
 \value{
-\code{x} with new \verb{<name>_domain} and \verb{<name>_confidence} columns, or the fit with new \code{domain}
-and \code{confidence}.
+\code{x} with new \verb{<name>_domain} and \verb{<name>_confidence} columns, or the fit with new
+\code{domain} and \code{confidence}.
 }
 \description{
 Gives another number of domains, uses another method or another reduction, or splits one domain.

@@ -8,7 +8,7 @@ run_jgrnmf(
   x,
   n_domains = NULL,
   rank = NULL,
-  alpha_spatial = 1,
+  alpha_spatial = 1.5,
   alpha_expression = 0.1,
   k_spatial = 6,
   k_max = 20,
@@ -17,7 +17,7 @@ run_jgrnmf(
   max_iter = 500,
   tol = NULL,
   weighting = c("shared", "mutual"),
-  scaling = c("rms", "max"),
+  scaling = c("blend", "rms", "max"),
   min_detected = 0,
   start = NULL,
   coords = NULL,
@@ -68,8 +68,9 @@ objective has no minimum, and uses coordinate descent from the leading singular 
 itself, as \code{s / (2 * k_max - s)}, and prunes weights below 1/15. \code{"mutual"} is the paper's
 Eq. 4: the mean of the two connection probabilities, where both spots keep each other.}
 
-\item{scaling}{What each gene is divided by: its root mean square, as in the authors' code, or its
-maximum, as in the paper.}
+\item{scaling}{What each gene is divided by: \code{"max"}, its maximum, as in the paper; \code{"rms"}, its
+root mean square, as in the authors' code; or \code{"blend"}, \code{max^0.75 * rms^0.25}. The first does
+better on spots and the second on single cells, and the blend does well on both.}
 
 \item{min_detected}{The share of spots in which a gene must be seen. The paper's 0.2 is harmful on
 sparse data.}
@@ -120,7 +121,7 @@ neighbours in space.
 }
 \details{
 By default each spot's counts become proportions, the 2,000 genes with the highest variance are
-kept, and each is divided by its root mean square in each batch.
+kept, and each is scaled in each batch.
 }
 \examples{
 tissue <- simulate_tissue()

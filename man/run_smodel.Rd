@@ -44,11 +44,11 @@ row for each spot. \code{NA} is allowed. With \code{NULL} they are made as in \c
 
 \item{rank}{Size of the embedding, up to 500. The default is 20.}
 
-\item{lambda}{Strength of the two graphs together. The default is 10. For \code{"published"} below
-1,500 spots it is the authors' 1.}
+\item{lambda}{Strength of the two graphs together. By default it is \code{"auto"}, read from the data as
+in \code{\link[=find_domains]{find_domains()}}. For \code{"published"} it is the authors' 10, or 1 below 1,500 spots.}
 
-\item{beta}{The ensemble's share of that strength. The default is 0.5. For \code{"published"} it is the
-authors' 0.2, or 0.9 below 1,500 spots.}
+\item{beta}{The ensemble's share of that strength. The default is 0.3 with your own \code{base}, and
+otherwise 0.02. For \code{"published"} it is the authors' 0.2, or 0.9 below 1,500 spots.}
 
 \item{anchors}{For \code{"published"}, the number of anchors in each view.}
 
