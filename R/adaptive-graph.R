@@ -64,9 +64,9 @@ weigh_neighbours <- function(distances, k, sigma, weighting, run) {
 
 # The components in which spots are compared.
 expression_points <- function(study, view, run) {
-  view$centres <- view_moments(view, summarize_study(study, view, run))$means
+  view <- centred_view(study, view, run)
   rank <- min(50, length(view$features), n_spots(study))
-  find_components(study, view, rank, run, tol = 1e-2)$scores
+  find_components(study, view, rank, run)$scores
 }
 
 # list(points, spots, n_input, spot_names).

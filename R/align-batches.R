@@ -66,19 +66,28 @@ landmarks <- function(embedding, spots, run) {
 # shifts that do about equally well, the one nearest to `expected` is taken.
 register <- function(own, reference, expected) {
   pairs <- expand.grid(own = seq_along(own$sizes), reference = seq_along(reference$sizes))
-  differences <- reference$centres[pairs$reference, , drop = FALSE] - own$centres[pairs$own, , drop = FALSE]
+  differences <- reference$centres[pairs$reference, , drop = FALSE] -
+    own$centres[pairs$own, , drop = FALSE]
   # Pairs x shifts: how well a shift lays the one landmark on the other.
   closeness <- function(shifts) {
-    squares <- outer(rowSums(differences^2), rowSums(shifts^2), `+`) - 2 * tcrossprod(differences, shifts)
+    squares <- outer(rowSums(differences^2), rowSums(shifts^2), `+`) -
+      2 * tcrossprod(differences, shifts)
     exp(-pmin(pmax(squares, 0) / (2 * reference$width), 500))
   }
   coverage <- function(closeness) {
     closeness <- matrix(closeness, length(own$sizes))
-    matched <- \(rows, sizes) stats::weighted.mean(rows[cbind(seq_along(sizes), max.col(rows, "first"))], sqrt(sizes))
+    matched <- \(rows, sizes) {
+      stats::weighted.mean(rows[cbind(seq_along(sizes), max.col(rows, "first"))], sqrt(sizes))
+    }
     matched(closeness, own$sizes) + matched(t(closeness), reference$sizes)
   }
   # Mean shift moves each start to the nearest peak in the density of differences.
-  shifts <- rbind(0, -colSums(own$centres * proportions(own$sizes)) + colSums(reference$centres * proportions(reference$sizes)), sample_rows(differences, 100))
+  shifts <- rbind(
+    0,
+    -colSums(own$centres * proportions(own$sizes)) +
+      colSums(reference$centres * proportions(reference$sizes)),
+    sample_rows(differences, 100)
+  )
   prior <- sqrt(own$sizes[pairs$own] * reference$sizes[pairs$reference])
   for (step in seq_len(12)) {
     weights <- prior * closeness(shifts)

@@ -4,8 +4,12 @@
 base_clusterings <- function(points, levels, start, count, run) {
   call_core(
     "base_clusterings",
-    points = points, lowest = min(levels), highest = max(levels),
-    start = min(start, nrow(points)), count = count, run = run
+    points = points,
+    lowest = min(levels),
+    highest = max(levels),
+    start = min(start, nrow(points)),
+    count = count,
+    run = run
   )
 }
 
@@ -17,24 +21,41 @@ base_agreement <- function(left, right, run) {
 # Bases agree this well only on domains that are truly distinct.
 distinct_agreement <- 0.9
 
-# list(bases, view) from list(sharp, broad), either of which may be NULL. Smoothing costs small
-# domains and borders, so it stays light where that already gives one clear answer.
-draw_bases <- function(smoothed, k, run, recipe = full_recipe) {
-  draw <- \(points, count) base_clusterings(points, k, recipe$surplus * k, count, run)
-  agreement <- function(view) {
-    bases <- draw(sample_rows(smoothed[[view]], 12000), 16)
+# "sharp" or "broad", for list(sharp, broad). Smoothing costs small domains and borders, so it stays
+# light where that already gives one clear answer.
+choose_view <- function(smoothed, k, run, recipe = full_recipe) {
+  agreement <- function(points) {
+    bases <- draw_bases(sample_rows(points, 12000), k, run, replace(recipe, "bases", 16))
     scores <- base_agreement(bases, bases, run)
     mean(scores[upper.tri(scores)])
   }
-  sharp <- if (is.null(smoothed$sharp)) 0 else agreement("sharp")
-  view <- if (sharp >= distinct_agreement && sharp >= agreement("broad") - 0.01) "sharp" else "broad"
-  list(bases = draw(smoothed[[view]], recipe$bases), view = view)
+  sharp <- if (is.null(smoothed$sharp)) 0 else agreement(smoothed$sharp)
+  if (sharp >= distinct_agreement && sharp >= agreement(smoothed$broad) - 0.01) "sharp" else "broad"
 }
 
-sample_rows <- function(points, size) take_rows(points, as.integer(even_sample(seq_len(nrow(points)), size)))
+# Large tissue gets half as many, since each holds a label for every spot.
+draw_bases <- function(points, k, run, recipe) {
+  count <- if (nrow(points) > 1e5) ceiling(recipe$bases / 2) else recipe$bases
+  base_clusterings(points, k, recipe$surplus * k, count, run)
+}
 
-# list(labels, confidence, view).
-consensus_clusters <- function(smoothed, k, run, recipe = full_recipe) {
-  drawn <- draw_bases(smoothed, k, run, recipe)
-  c(call_core("consensus", bases = drawn$bases, run = run), drawn["view"])
+sample_rows <- function(points, size) {
+  take_rows(points, as.integer(even_sample(seq_len(nrow(points)), size)))
+}
+
+# list(labels, confidence, view). Spots are less sure where few of their neighbours in `graph` agree,
+# since errors gather at borders.
+consensus_clusters <- function(smoothed, k, graph, run, recipe = full_recipe) {
+  view <- choose_view(smoothed, k, run, recipe)
+  clusters <- call_core(
+    "consensus",
+    bases = draw_bases(smoothed[[view]], k, run, recipe),
+    run = run
+  )
+  if (!is.null(graph)) {
+    shares <- smooth_over(one_hot(clusters$labels), standard_penalty(graph), run)
+    own <- shares[cbind(seq_len(nrow(shares)), clusters$labels)]
+    clusters$confidence <- clusters$confidence * pmin(pmax(own, 0), 1)
+  }
+  c(clusters, view = view)
 }

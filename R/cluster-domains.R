@@ -23,9 +23,18 @@
 #' fit <- run_graphpca(tissue$counts, coords = tissue$coords)
 #' fit <- cluster_domains(fit, 3, method = "gmm", refine = TRUE)
 #' table(cluster_domains(fit, 2, within = "1")$domain)
-cluster_domains <- function(x, n_domains = "auto", method = NULL, refine = FALSE, reduction = NULL,
-                            within = NULL, name = NULL, seed = 1, threads = NULL,
-                            verbose = interactive()) {
+cluster_domains <- function(
+  x,
+  n_domains = "auto",
+  method = NULL,
+  refine = FALSE,
+  reduction = NULL,
+  within = NULL,
+  name = NULL,
+  seed = 1,
+  threads = NULL,
+  verbose = interactive()
+) {
   check_n_domains(n_domains, null = FALSE)
   check_flag(refine)
   check_string(reduction, null = TRUE)
@@ -38,10 +47,14 @@ cluster_domains <- function(x, n_domains = "auto", method = NULL, refine = FALSE
   name <- name %||% result$name %||% reduction
   check_result_name(x, name, reduction = FALSE)
 
-  study <- study_to_cluster(x, result, within, refine, run)
-  points <- as_double(unname(result$embedding[study$spots, , drop = FALSE]))
-  check_enough_spots(n_domains, points, NULL)
-  clusters <- cluster_points(points, n_domains, method, run)
+  rows <- if (is.null(reduction)) rows_in_fit(result)
+  study <- study_to_cluster(x, result, rows, within, refine, run)
+  views <- list(broad = as_double(unname(result$embedding[study$spots, , drop = FALSE])))
+  check_enough_spots(n_domains, views$broad, NULL)
+  if (method == "consensus" && !is.null(rows) && !is.null(result$fit$broad)) {
+    views <- lapply(result$fit[c("sharp", "broad")], take_rows, rows[study$spots])
+  }
+  clusters <- cluster_points(views, n_domains, method, study, run)
   if (refine) {
     neighbours <- neighbour_graph(study, "distances", vote_neighbours, run)
     clusters$labels <- majority_vote(clusters$labels, neighbours)
@@ -50,18 +63,34 @@ cluster_domains <- function(x, n_domains = "auto", method = NULL, refine = FALSE
   if (!is.null(within)) {
     fields <- split_domain(result, fields, as.character(within))
   }
-  write_clusters(x, name, result, fields, clusters$evidence, reduction)
+  write_clusters(x, name, result, fields, clusters, reduction)
 }
 
-# list(labels, confidence, evidence).
-cluster_points <- function(points, n_domains, method, run) {
-  choice <- if (is_auto(n_domains) && nrow(points) > 1) choose_n_domains(list(broad = points), run)
-  k <- if (is_auto(n_domains)) choice$n_domains %||% 1 else n_domains
-  clusters <- switch(method,
-    kmeans = kmeans_clusters(points, k, run),
-    gmm = mixture_clusters(points, k, run),
-    leiden = leiden_clusters(points, k, run),
-    consensus = consensus_clusters(list(broad = points), k, run)
+# Each spot's row in the fit, known by its embedding, or NULL if some spot has none there.
+rows_in_fit <- function(result) {
+  fitted <- result$fit$embedding
+  if (!identical(ncol(fitted), ncol(result$embedding))) {
+    return(NULL)
+  }
+  rows <- match_names(row_fingerprints(result$embedding), row_fingerprints(fitted))
+  if (!anyNA(rows[!is.na(result$embedding[, 1])])) rows
+}
+
+# list(labels, confidence, evidence), from list(sharp, broad). All but the consensus use the second.
+cluster_points <- function(views, n_domains, method, study, run) {
+  choice <- if (is_auto(n_domains)) choose_n_domains(views, run)
+  k <- choice$n_domains %||% n_domains
+  clusters <- switch(
+    method,
+    kmeans = kmeans_clusters(views$broad, k, run),
+    gmm = mixture_clusters(views$broad, k, run),
+    leiden = leiden_clusters(views$broad, k, run),
+    consensus = consensus_clusters(
+      views,
+      k,
+      if (!study$unplaced) neighbour_graph(study, "knn", 6, run),
+      run
+    )
   )
   c(clusters, list(evidence = choice$evidence))
 }
@@ -81,7 +110,7 @@ result_to_cluster <- function(x, name, reduction) {
   result
 }
 
-study_to_cluster <- function(x, result, within, refine, run) {
+study_to_cluster <- function(x, result, rows, within, refine, run) {
   content <- rowSums(result$embedding)
   present <- !is.na(content)
   if (!is.null(within)) {
@@ -96,7 +125,13 @@ study_to_cluster <- function(x, result, within, refine, run) {
     list(coords = matrix(NA_real_, length(present), 2), sample = one_batch(length(present)))
   }
   positions <- tryCatch(domain_positions(x, result), cantons_error_no_coords = unplaced)
-  study <- placed_study(positions, present, content, run)
+  study <- placed_study(
+    positions,
+    present,
+    content,
+    run,
+    if (!is.null(rows)) result$fit$place[rows]
+  )
   if (refine && study$unplaced) {
     abort_cantons("{.arg refine} needs the spots' positions, and {.arg x} has none.", "coords")
   }
@@ -117,14 +152,15 @@ split_domain <- function(result, parts, within) {
 }
 
 # A fit that is clustered again from its own embedding is kept in step with its labels.
-write_clusters <- function(x, name, result, fields, evidence, reduction) {
+write_clusters <- function(x, name, result, fields, clusters, reduction) {
   fit <- result$fit
   current <- is.null(reduction) && identical(unname(fit$embedding), unname(result$embedding))
   if (!inherits(x, "cantons_fit") && !(current && name == fit$params$name)) {
     return(write_domains(x, name, fields$domain, fields$confidence, result$name, reduction))
   }
-  changes <- c(fields, list(evidence = evidence, domain_view_weights = NULL))
+  changes <- c(fields, list(evidence = clusters$evidence, domain_view_weights = NULL))
   fit[names(changes)] <- changes
   fit$params[c("name", "n_domains")] <- list(name, nlevels(fields$domain))
+  fit$params$view <- clusters$view
   if (inherits(x, "cantons_fit")) fit else write_fit(x, fit)
 }

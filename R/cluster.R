@@ -16,10 +16,19 @@ nearest_centres <- function(points, centres, run) {
 # surplus communities, smallest first, join the nearest.
 leiden_clusters <- function(points, k, run) {
   neighbours <- min(20, nrow(points))
-  shared <- weigh_neighbours(expression_distances(points, neighbours, run), neighbours + 1, NULL, "shared", run)
+  shared <- weigh_neighbours(
+    expression_distances(points, neighbours, run),
+    neighbours + 1,
+    NULL,
+    "shared",
+    run
+  )
   graph <- as_igraph(shared)
   at <- function(log_resolution) {
-    found <- with_run_seed(run, igraph::cluster_leiden(graph, "modularity", resolution = exp(log_resolution)))
+    found <- with_run_seed(
+      run,
+      igraph::cluster_leiden(graph, "modularity", resolution = exp(log_resolution))
+    )
     as.integer(igraph::membership(found))
   }
   range <- c(-7, 7)
@@ -27,7 +36,9 @@ leiden_clusters <- function(points, k, run) {
   for (step in seq_len(14)) {
     trial <- at(mean(range))
     range[[1 + (max(trial) >= k)]] <- mean(range)
-    if (max(trial) >= k && max(trial) <= max(labels)) labels <- trial
+    if (max(trial) >= k && max(trial) <= max(labels)) {
+      labels <- trial
+    }
     if (max(trial) == k) break
   }
   labels <- number_by_size(labels)

@@ -5,21 +5,28 @@ penalty_term <- function(graph, weight) {
   if (weight > 0) list(list(graph = graph, weight = weight)) else list()
 }
 
-# (I + L)^-1 values, `times` over.
-smooth_over <- function(values, penalty, run, times = 1) {
-  call_core("smooth", values = values, penalty = penalty, times = times, run = run)
+# (I + L)^-1 values, `times` over. What only feeds a clustering need not be `exact`.
+smooth_over <- function(values, penalty, run, times = 1, exact = FALSE) {
+  call_core("smooth", values = values, penalty = penalty, times = times, rough = !exact, run = run)
 }
 
 # list(loadings, scores, values, squared_norm, converged, traces): the top eigenvectors of X' K X,
-# and X times them, smoothed by K if asked. Steps that only feed a clustering use a loose `tol`.
-find_components <- function(study, view, rank, run, penalty = list(), smooth = FALSE, tol = 1e-3) {
+# and X times them. With `exact`, as GraphPCA itself needs, they are converged tightly and the scores
+# are smoothed by K. Other steps only need the space that the components span.
+find_components <- function(study, view, rank, run, penalty = list(), exact = FALSE) {
+  tol <- if (exact) 2e-5 else 1e-2
   if (!is.null(study$cohort) && is.null(view$scores)) {
-    return(cohort_components(study, view, rank, run, penalty, smooth, tol))
+    return(cohort_components(study, view, rank, run, penalty, exact, tol))
   }
   solve <- function(view, shard, run) {
     call_core(
       "components",
-      view = view, penalty = shard$penalty, rank = rank, tol = tol, smooth = smooth, run = run
+      view = view,
+      penalty = shard$penalty,
+      rank = rank,
+      tol = tol,
+      rough = !exact,
+      run = run
     )
   }
   found <- map_shards(study, view, solve, penalty = penalty, run = run)[[1]]
@@ -30,7 +37,7 @@ find_components <- function(study, view, rank, run, penalty = list(), smooth = F
 max_cohort_features <- 5000
 
 # X' K X is a sum over sections: one pass for the sum, and one for the scores.
-cohort_components <- function(study, view, rank, run, penalty, smooth, tol) {
+cohort_components <- function(study, view, rank, run, penalty, exact, tol) {
   if (length(view$features) > max_cohort_features) {
     abort_cantons(
       c(
@@ -41,13 +48,15 @@ cohort_components <- function(study, view, rank, run, penalty, smooth, tol) {
     )
   }
   check_memory(8 * length(view$features)^2 * (length(study$shards) + 2))
-  gram <- \(view, shard, run) call_core("gram", view = view, penalty = shard$penalty, run = run)
+  gram <- \(view, shard, run) {
+    call_core("gram", view = view, penalty = shard$penalty, rough = !exact, run = run)
+  }
   parts <- map_shards(study, view, gram, penalty = penalty, run = run)
   total <- \(field) Reduce(`+`, lapply(parts, `[[`, field))
   spectrum <- call_core("gram_loadings", gram = total("gram"), rank = rank, tol = tol, run = run)
   scores <- project_view(study, view, spectrum$loadings, run)
-  if (smooth) {
-    scores <- smooth_over(scores, penalty, run)
+  if (exact) {
+    scores <- smooth_over(scores, penalty, run, exact = TRUE)
   }
   c(spectrum, list(scores = scores, squared_norm = total("squared_norm")))
 }
@@ -75,7 +84,8 @@ centre_columns <- function(matrix) matrix - rep(colMeans(matrix), each = nrow(ma
 # Moran's I of each column.
 autocorrelation <- function(values, graph) {
   values <- centre_columns(values)
-  colSums(values * as.matrix(graph %*% values)) * reciprocal(colSums(Matrix::colSums(graph) * values^2))
+  colSums(values * as.matrix(graph %*% values)) *
+    reciprocal(colSums(Matrix::colSums(graph) * values^2))
 }
 
 # A few thousand spots in compact patches, which keep their neighbours: a sample on which to
@@ -95,7 +105,10 @@ sub_graph <- function(graph, spots) {
 
 with_run_seed <- function(run, code) {
   withr::with_seed(
-    run$seed, code,
-    .rng_kind = "Mersenne-Twister", .rng_normal_kind = "Inversion", .rng_sample_kind = "Rejection"
+    run$seed,
+    code,
+    .rng_kind = "Mersenne-Twister",
+    .rng_normal_kind = "Inversion",
+    .rng_sample_kind = "Rejection"
   )
 }

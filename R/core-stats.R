@@ -1,11 +1,5 @@
 # Rust kernels for the statistics that R reports.
 
-spot_totals <- function(modality, threads) {
-  summary <- summarize_view(raw_view(modality), new_run(threads = threads))
-  check_finite_values(summary, modality)
-  summary$totals
-}
-
 # Per feature and group: list(rank_sum, detected, total, ties) of x / divisor[spot].
 rank_sums <- function(modality, divisor, group, threads) {
   spots <- which(!is.na(group))

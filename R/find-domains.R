@@ -50,10 +50,22 @@
 #' fit <- find_domains(tissue$counts, coords = tissue$coords)
 #' summary(fit)
 #' plot_domains(fit)
-find_domains <- function(x, n_domains = "auto",
-                         coords = NULL, sample = NULL, batch = NULL, assay = NULL, layer = NULL,
-                         features = NULL, normalize = NULL, graph = NULL, name = "cantons",
-                         seed = 1, threads = NULL, verbose = interactive()) {
+find_domains <- function(
+  x,
+  n_domains = "auto",
+  coords = NULL,
+  sample = NULL,
+  batch = NULL,
+  assay = NULL,
+  layer = NULL,
+  features = NULL,
+  normalize = NULL,
+  graph = NULL,
+  name = "cantons",
+  seed = 1,
+  threads = NULL,
+  verbose = interactive()
+) {
   check_n_domains(n_domains)
   run <- new_run(seed, threads, verbose)
   study <- start_fit(x, n_domains, 60, 12, coords, sample, batch, assay, layer, graph, name, run)
@@ -63,36 +75,51 @@ find_domains <- function(x, n_domains = "auto",
 fit_domains <- function(study, n_domains, normalize, features, name, run, recipe = full_recipe) {
   graph <- study_graph(study, "knn", 6, run)
   plan <- list(
-    n_features = 1000, rank_by = by_autocorrelation(graph), scaling = "pooled",
-    scaling_as_given = "centre", min_detected = seen_often(study)
+    n_features = 1000,
+    rank_by = by_autocorrelation(graph),
+    scaling = "pooled",
+    scaling_as_given = "centre",
+    min_detected = seen_often(study)
   )
   views <- prepare_views(study, normalize, features, plan, run)
   report_empty(empty_spots(views))
-  reduced <- lapply(views, \(view) reduce_view(study, view, view_rank, run, standard_penalty(graph)))
+  reduced <- lapply(views, \(view) {
+    reduce_view(study, view, view_rank, run, standard_penalty(graph))
+  })
   weights <- view_priors(reduced, graph)
-  smoothed <- smooth_views(study, views, weights, join_views(study, reduced, weights, graph, run), graph, run, recipe)
+  smoothed <- smooth_views(
+    study,
+    views,
+    weights,
+    join_views(study, reduced, weights, graph, run),
+    graph,
+    run,
+    recipe
+  )
 
   clusters <- NULL
   if (!is.null(n_domains)) {
     choice <- resolve_n_domains(n_domains, smoothed, study, views, graph, run)
-    clusters <- c(consensus_clusters(smoothed, choice$n_domains, run, recipe), choice["evidence"])
+    clusters <- c(
+      consensus_clusters(smoothed, choice$n_domains, graph, run, recipe),
+      choice["evidence"]
+    )
     check_found(clusters$labels, choice$n_domains, n_domains)
-    clusters$confidence <- clusters$confidence * local_agreement(clusters$labels, graph, run)
   }
   model <- list(
-    embedding = smoothed$linear, loadings = smoothed$loadings, view_weights = weights,
-    error_weights = error_weights(reduced, weights), sharp = smoothed$sharp, broad = smoothed$broad,
+    embedding = smoothed$linear,
+    loadings = smoothed$loadings,
+    view_weights = weights,
+    error_weights = error_weights(reduced, weights),
+    sharp = smoothed$sharp,
+    broad = smoothed$broad,
     convergence = list(converged = TRUE, objective = numeric())
   )
   params <- list(
-    rank = ncol(smoothed$linear), lambda = broad_units * smoothed$unit, k_spatial = 6,
+    rank = ncol(smoothed$linear),
+    lambda = broad_units * smoothed$unit,
+    k_spatial = 6,
     view = clusters$view
   )
   new_fit("cantons", study, views, model, clusters, params, name, run)
-}
-
-# How much of each spot's surroundings shares its label. It is low at borders, where errors are.
-local_agreement <- function(labels, graph, run) {
-  shares <- smooth_over(one_hot(labels), standard_penalty(graph), run)
-  pmin(pmax(shares[cbind(seq_along(labels), labels)], 0), 1)
 }

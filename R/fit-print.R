@@ -10,6 +10,8 @@
 #'   It ranks spots, and is not a probability.
 #' * `embedding`: spots x rank.
 #' * `coords`, `sample`: positions and sections.
+#' * `place`, and from [find_domains()] `sharp` and `broad`: the order in which spots were fitted, and
+#'   the two smoothed views that [cluster_domains()] clusters again.
 #'
 #' And of the model:
 #' * `loadings`: the features used x rank, or a list of them for several modalities.

@@ -30,11 +30,28 @@
 #' fit <- run_graphpca(tissue$counts, n_domains = 4, coords = tissue$coords)
 #' summary(fit)
 #' score_domains(fit, tissue$domain)
-run_graphpca <- function(x, n_domains = NULL, rank = NULL, lambda = 0.5, lambda_expression = 0,
-                         k_spatial = 6, k_expression = 10, refine = FALSE,
-                         coords = NULL, sample = NULL, batch = NULL, assay = NULL, layer = NULL,
-                         features = NULL, normalize = NULL, graph = NULL, name = "graphpca",
-                         seed = 1, threads = NULL, verbose = interactive()) {
+run_graphpca <- function(
+  x,
+  n_domains = NULL,
+  rank = NULL,
+  lambda = 0.5,
+  lambda_expression = 0,
+  k_spatial = 6,
+  k_expression = 10,
+  refine = FALSE,
+  coords = NULL,
+  sample = NULL,
+  batch = NULL,
+  assay = NULL,
+  layer = NULL,
+  features = NULL,
+  normalize = NULL,
+  graph = NULL,
+  name = "graphpca",
+  seed = 1,
+  threads = NULL,
+  verbose = interactive()
+) {
   check_n_domains(n_domains)
   check_count(rank, max = max_rank, null = TRUE)
   check_number(lambda, 0, max_strength, auto = TRUE)
@@ -43,16 +60,40 @@ run_graphpca <- function(x, n_domains = NULL, rank = NULL, lambda = 0.5, lambda_
   check_count(k_expression, max = max_neighbours)
   check_flag(refine)
   run <- new_run(seed, threads, verbose)
-  study <- start_fit(x, n_domains, rank %||% 50, k_spatial, coords, sample, batch, assay, layer, graph, name, run)
+  study <- start_fit(
+    x,
+    n_domains,
+    rank %||% 50,
+    k_spatial,
+    coords,
+    sample,
+    batch,
+    assay,
+    layer,
+    graph,
+    name,
+    run
+  )
 
   modality <- only_modality(study)
-  recipe <- resolve_recipes(normalize, study, \(kind) if (kind %in% c("adt", "atac")) default_recipe(kind) else "pearson")[[1]]
+  recipe <- resolve_recipes(normalize, study, \(kind) {
+    if (kind %in% c("adt", "atac")) default_recipe(kind) else "pearson"
+  })[[1]]
   spatial <- study_graph(study, "knn", k_spatial, run)
   plan <- list(
-    n_features = 3000, scaling = "z", min_detected = seen_often(study),
+    n_features = 3000,
+    scaling = "z",
+    min_detected = seen_often(study),
     rank_by = if (study$unplaced) by_autocorrelation(spatial) else sparkx_evidence
   )
-  view <- prepare_view(study, modality, recipe, resolve_features(features, study)[[modality]], plan, run)
+  view <- prepare_view(
+    study,
+    modality,
+    recipe,
+    resolve_features(features, study)[[modality]],
+    plan,
+    run
+  )
   views <- rlang::set_names(list(view), modality)
   rank <- fitting_rank(rank, 50, length(view$features), study)
   if (is_auto(lambda)) {
@@ -60,20 +101,34 @@ run_graphpca <- function(x, n_domains = NULL, rank = NULL, lambda = 0.5, lambda_
   }
   penalty <- penalty_term(spatial, lambda)
   if (lambda_expression > 0) {
-    penalty <- c(penalty, similarity_penalty(study, view, rank, k_expression, lambda_expression, run))
+    penalty <- c(
+      penalty,
+      similarity_penalty(study, view, rank, k_expression, lambda_expression, run)
+    )
   }
 
-  found <- find_components(study, view, rank, run, penalty, smooth = TRUE, tol = 2e-5)
-  convergence <- list(converged = found$converged, objective = pmax(found$squared_norm - found$traces, 0))
+  found <- find_components(study, view, rank, run, penalty, exact = TRUE)
+  convergence <- list(
+    converged = found$converged,
+    objective = pmax(found$squared_norm - found$traces, 0)
+  )
   warn_unconverged(convergence)
   report_empty(empty_spots(views))
   embedding <- fill_empty(found$scores, empty_spots(views), spatial)
   if (recipe != "none") {
-    embedding <- align_batches(embedding, study$batch, run, removed_by_centring(views, list(found$loadings)))
+    embedding <- align_batches(
+      embedding,
+      study$batch,
+      run,
+      removed_by_centring(views, list(found$loadings))
+    )
   }
   clusters <- cluster_fit(embedding, n_domains, study, views, spatial, run)
   if (refine && !is.null(clusters)) {
-    clusters$labels <- majority_vote(clusters$labels, study_graph(study, "distances", vote_neighbours, run))
+    clusters$labels <- majority_vote(
+      clusters$labels,
+      study_graph(study, "distances", vote_neighbours, run)
+    )
   }
   model <- list(embedding = embedding, loadings = list(found$loadings), convergence = convergence)
   params <- mget(c("rank", "lambda", "lambda_expression", "k_spatial", "k_expression", "refine"))

@@ -39,14 +39,35 @@
 #' fit <- run_jgrnmf(tissue$counts, n_domains = 4, coords = tissue$coords)
 #' fit
 #' plot_domains(fit)
-run_jgrnmf <- function(x, n_domains = NULL, rank = NULL, alpha_spatial = 1.5, alpha_expression = 0.1,
-                       k_spatial = 6, k_max = 20, sigma = "auto",
-                       algorithm = c("constrained", "published"), max_iter = 500, tol = NULL,
-                       weighting = c("shared", "mutual"), scaling = c("blend", "rms", "max"),
-                       min_detected = 0, start = NULL,
-                       coords = NULL, sample = NULL, batch = NULL, assay = NULL, layer = NULL,
-                       features = NULL, normalize = NULL, graph = NULL, name = "jgrnmf",
-                       seed = 1, threads = NULL, verbose = interactive()) {
+run_jgrnmf <- function(
+  x,
+  n_domains = NULL,
+  rank = NULL,
+  alpha_spatial = 1.5,
+  alpha_expression = 0.1,
+  k_spatial = 6,
+  k_max = 20,
+  sigma = "auto",
+  algorithm = c("constrained", "published"),
+  max_iter = 500,
+  tol = NULL,
+  weighting = c("shared", "mutual"),
+  scaling = c("blend", "rms", "max"),
+  min_detected = 0,
+  start = NULL,
+  coords = NULL,
+  sample = NULL,
+  batch = NULL,
+  assay = NULL,
+  layer = NULL,
+  features = NULL,
+  normalize = NULL,
+  graph = NULL,
+  name = "jgrnmf",
+  seed = 1,
+  threads = NULL,
+  verbose = interactive()
+) {
   check_n_domains(n_domains)
   check_count(rank, max = max_rank, null = TRUE)
   check_number(alpha_spatial, 0, max_strength, auto = TRUE)
@@ -62,9 +83,28 @@ run_jgrnmf <- function(x, n_domains = NULL, rank = NULL, alpha_spatial = 1.5, al
   check_number(min_detected, 0, 1)
   tol <- tol %||% c(constrained = 1e-5, published = 0.05)[[algorithm]]
   run <- new_run(seed, threads, verbose)
-  study <- start_fit(x, n_domains, rank %||% 20, k_spatial + k_max, coords, sample, batch, assay, layer, graph, name, run)
+  study <- start_fit(
+    x,
+    n_domains,
+    rank %||% 20,
+    k_spatial + k_max,
+    coords,
+    sample,
+    batch,
+    assay,
+    layer,
+    graph,
+    name,
+    run
+  )
 
-  views <- non_negative_view(study, normalize, features, jgrnmf_plan(study, scaling, min_detected), run)
+  views <- non_negative_view(
+    study,
+    normalize,
+    features,
+    jgrnmf_plan(study, scaling, min_detected),
+    run
+  )
   view <- views[[1]]
   rank <- fitting_rank(rank, 20, length(view$features), study)
   start <- nmf_start(start, algorithm, study, length(view$features), rank, run)
@@ -81,24 +121,45 @@ run_jgrnmf <- function(x, n_domains = NULL, rank = NULL, alpha_spatial = 1.5, al
 
   model <- call_core(
     "nmf",
-    view = central_view(study, view, rank, run), penalty = penalty, rank = rank, start = start,
-    max_iter = max_iter, tol = tol, run = run
+    view = central_view(study, view, rank, run),
+    penalty = penalty,
+    rank = rank,
+    start = start,
+    max_iter = max_iter,
+    tol = tol,
+    run = run
   )
   warn_unconverged(model$convergence)
   report_empty(empty_spots(views))
-  model$embedding <- fill_empty(model$embedding, empty_spots(views), study_graph(study, "knn", k_spatial, run))
+  model$embedding <- fill_empty(
+    model$embedding,
+    empty_spots(views),
+    study_graph(study, "knn", k_spatial, run)
+  )
   model$loadings <- list(model$loadings)
   clusters <- cluster_fit(model$embedding, n_domains, study, views, spatial, run)
   params <- mget(c(
-    "rank", "alpha_spatial", "alpha_expression", "k_spatial", "k_max", "sigma", "algorithm",
-    "max_iter", "tol", "weighting", "scaling", "min_detected"
+    "rank",
+    "alpha_spatial",
+    "alpha_expression",
+    "k_spatial",
+    "k_max",
+    "sigma",
+    "algorithm",
+    "max_iter",
+    "tol",
+    "weighting",
+    "scaling",
+    "min_detected"
   ))
   write_fit(x, new_fit("jgrnmf", study, views, model, clusters, params, name, run))
 }
 
 jgrnmf_plan <- function(study, scaling = "blend", min_detected = 0) {
   list(
-    n_features = 2000, rank_by = feature_variances, scaling = scaling,
+    n_features = 2000,
+    rank_by = feature_variances,
+    scaling = scaling,
     min_detected = floor(min_detected * n_spots(study)) + 1
   )
 }
@@ -108,7 +169,10 @@ non_negative_view <- function(study, normalize, features, plan, run) {
   recipe <- resolve_recipes(normalize, study, \(kind) "proportion")[[1]]
   way_out <- "Use raw counts, or {.fn run_graphpca} for values of both signs."
   if (recipe == "pearson") {
-    abort_cantons(c("NMF can't use Pearson residuals, which have both signs.", i = way_out), "argument")
+    abort_cantons(
+      c("NMF can't use Pearson residuals, which have both signs.", i = way_out),
+      "argument"
+    )
   }
   check_not_negative(study$modalities[[name]], name, "NMF's input must not be negative", way_out)
   view <- prepare_view(study, name, recipe, resolve_features(features, study)[[name]], plan, run)
@@ -119,10 +183,18 @@ non_negative_view <- function(study, normalize, features, plan, run) {
 nmf_start <- function(start, algorithm, study, n_features, rank, run) {
   if (is.null(start)) {
     uniform <- \(rows) matrix(stats::runif(rows * rank), rows)
-    return(if (algorithm == "published") with_run_seed(run, list(h = uniform(n_spots(study)), w = uniform(n_features))))
+    return(
+      if (algorithm == "published") {
+        with_run_seed(run, list(h = uniform(n_spots(study)), w = uniform(n_features)))
+      }
+    )
   }
-  fits <- \(m, shape) is.numeric(m) && identical(dim(m), as.integer(shape)) && all(is.finite(m), m >= 0)
-  valid <- is.list(start) && fits(start$w, c(n_features, rank)) && fits(start$h, c(rank, study$n_input))
+  fits <- \(m, shape) {
+    is.numeric(m) && identical(dim(m), as.integer(shape)) && all(is.finite(m), m >= 0)
+  }
+  valid <- is.list(start) &&
+    fits(start$w, c(n_features, rank)) &&
+    fits(start$h, c(rank, study$n_input))
   if (!valid || algorithm != "published") {
     abort_cantons(
       "{.arg start} goes with {.code algorithm = \"published\"}, and must hold non-negative matrices

@@ -5,7 +5,9 @@ resolve_n_domains <- function(n_domains, smoothed, study, views, graph, run) {
   if (is.numeric(n_domains)) {
     return(list(n_domains = n_domains, evidence = NULL))
   }
-  if (n_spots(study) < 3 || !any(vapply(views, has_spatial_structure, logical(1), study, graph, run))) {
+  if (
+    n_spots(study) < 3 || !any(vapply(views, has_spatial_structure, logical(1), study, graph, run))
+  ) {
     inform_cantons("Found no spatial structure, so all spots are in one domain.", "no_structure")
     return(list(n_domains = 1, evidence = NULL))
   }
@@ -15,9 +17,20 @@ resolve_n_domains <- function(n_domains, smoothed, study, views, graph, run) {
 # Whether any plain principal component is autocorrelated beyond chance. The features are picked
 # without regard to space, or noise would pass.
 has_spatial_structure <- function(view, study, graph, run) {
-  plan <- list(n_features = 1000, rank_by = feature_variances, scaling = "pooled", scaling_as_given = "centre", min_detected = seen_often(study))
+  plan <- list(
+    n_features = 1000,
+    rank_by = feature_variances,
+    scaling = "pooled",
+    scaling_as_given = "centre",
+    min_detected = seen_often(study)
+  )
   recipe <- if (view$recipe %in% c("pearson", "proportion")) "log" else view$recipe
-  scores <- reduce_view(study, prepare_view(study, view$name, recipe, NULL, plan, run), 20, run)$scores
+  scores <- reduce_view(
+    study,
+    prepare_view(study, view$name, recipe, NULL, plan, run),
+    20,
+    run
+  )$scores
   spots <- patch_sample(nrow(graph), 50000)
   graph <- sub_graph(graph, spots)
   chance <- sqrt(2 * sum(graph@x^2)) / sum(graph@x)
@@ -44,7 +57,8 @@ choose_n_domains <- function(smoothed, run) {
   # Of two numbers that are about as stable, the larger says more.
   score <- stability * levels^0.05
   best <- which.max(score)
-  distinct <- stability[[best]] >= distinct_agreement && leaves_only_noise(views[[1]], ladders[[1]]$example[[best]])
+  distinct <- stability[[best]] >= distinct_agreement &&
+    leaves_only_noise(views[[1]], ladders[[1]]$example[[best]])
   if (!distinct) {
     agreement <- Reduce(`+`, lapply(ladders, `[[`, "agreement")) / length(ladders)
     score <- as.vector(agreement %*% proportions(1 / levels))

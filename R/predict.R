@@ -20,13 +20,27 @@
 #' fit <- find_domains(tissue$counts[, first], 4, coords = tissue$coords[first, ])
 #' new <- predict(fit, tissue$counts[, !first], coords = tissue$coords[!first, ])
 #' table(new$domain, tissue$domain[!first])
-predict.cantons_fit <- function(object, newdata, coords = NULL, sample = NULL, batch = NULL,
-                                assay = NULL, layer = NULL, graph = NULL, name = NULL,
-                                threads = NULL, verbose = interactive(), ...) {
+predict.cantons_fit <- function(
+  object,
+  newdata,
+  coords = NULL,
+  sample = NULL,
+  batch = NULL,
+  assay = NULL,
+  layer = NULL,
+  graph = NULL,
+  name = NULL,
+  threads = NULL,
+  verbose = interactive(),
+  ...
+) {
   rlang::check_dots_empty()
   check_fit(object)
   if (missing(newdata)) {
-    abort_cantons("{.arg newdata} must be given. The fit's own labels are its {.field domain}.", "argument")
+    abort_cantons(
+      "{.arg newdata} must be given. The fit's own labels are its {.field domain}.",
+      "argument"
+    )
   }
   name <- name %||% object$params$name
   run <- new_run(object$params$seed, threads, verbose)
@@ -35,7 +49,20 @@ predict.cantons_fit <- function(object, newdata, coords = NULL, sample = NULL, b
   open <- function(coords) {
     several <- length(object$preprocessing) > 1 && !is.null(recalled)
     assay <- assay %||% if (several) names(object$preprocessing)
-    start_fit(newdata, NULL, ncol(object$embedding), 12, coords, sample, batch, assay, layer, graph, name, run)
+    start_fit(
+      newdata,
+      NULL,
+      ncol(object$embedding),
+      12,
+      coords,
+      sample,
+      batch,
+      assay,
+      layer,
+      graph,
+      name,
+      run
+    )
   }
   study <- tryCatch(open(coords), cantons_error_no_coords = \(error) open(recalled[["coords"]]))
 
@@ -48,8 +75,11 @@ predict.cantons_fit <- function(object, newdata, coords = NULL, sample = NULL, b
     embedding <- align_to(embedding, study$batch, known$points, run)
   }
   model <- list(
-    embedding = embedding, loadings = loadings, view_weights = object$view_weights,
-    error_weights = object$error_weights, convergence = list(converged = TRUE, objective = numeric())
+    embedding = embedding,
+    loadings = loadings,
+    view_weights = object$view_weights,
+    error_weights = object$error_weights,
+    convergence = list(converged = TRUE, objective = numeric())
   )
   fit <- new_fit(object$method, study, views, model, NULL, list(), name, run)
   own <- setdiff(names(object$params), c(names(fit$params), "coords", "sample", "assay", "layer"))
@@ -64,21 +94,30 @@ predict.cantons_fit <- function(object, newdata, coords = NULL, sample = NULL, b
 
 # A record of several batches as that of one, their mean.
 pooled_record <- function(record) {
-  record[feature_fields] <- lapply(record[feature_fields], \(field) field %*% proportions(record$batch_sizes))
+  record[feature_fields] <- lapply(record[feature_fields], \(field) {
+    field %*% proportions(record$batch_sizes)
+  })
   record
 }
 
 # The new study's modalities, normalised as the fit's were.
 recall_views <- function(fit, study, run) {
   names <- names(study$modalities)
-  if (length(names) != length(fit$preprocessing) || (length(names) > 1 && !setequal(names, names(fit$preprocessing)))) {
+  if (
+    length(names) != length(fit$preprocessing) ||
+      (length(names) > 1 && !setequal(names, names(fit$preprocessing)))
+  ) {
     abort_cantons(
       "{.arg newdata} must have the fit's modalities, {.val {names(fit$preprocessing)}}, not {.val {names}}.",
       "modalities"
     )
   }
   names <- if (length(names) > 1) names(fit$preprocessing) else names
-  Map(\(name, record) recall_view(study, name, pooled_record(record), run), names, fit$preprocessing)
+  Map(
+    \(name, record) recall_view(study, name, pooled_record(record), run),
+    names,
+    fit$preprocessing
+  )
 }
 
 recall_view <- function(study, name, record, run) {
@@ -96,7 +135,10 @@ recall_view <- function(study, name, record, run) {
     )
   }
   check_values(modality, name, record$recipe)
-  view <- with_features(normalized_view(study, name, record$recipe, run, record$target), match(shared, modality$features))
+  view <- with_features(
+    normalized_view(study, name, record$recipe, run, record$target),
+    match(shared, modality$features)
+  )
   for (field in feature_fields) {
     view[[field]][] <- record[[field]][match(shared, record$features)]
   }
@@ -107,18 +149,34 @@ recall_view <- function(study, name, record, run) {
 # The new spots in the fit's embedding.
 embed_like <- function(fit, study, views, loadings, run) {
   params <- fit$params
-  graph <- study_graph(study, if (fit$method == "jgrnmf") "mutual_knn" else "knn", params$k_spatial, run)
+  graph <- study_graph(
+    study,
+    if (fit$method == "jgrnmf") "mutual_knn" else "knn",
+    params$k_spatial,
+    run
+  )
   if (fit$method == "jgrnmf") {
     view <- central_view(study, views[[1]], ncol(fit$embedding), run)
-    scores <- call_core("nmf_scores", view = view, loadings = loadings[[1]], penalty = penalty_term(graph, params$alpha_spatial), run = run)
+    scores <- call_core(
+      "nmf_scores",
+      view = view,
+      loadings = loadings[[1]],
+      penalty = penalty_term(graph, params$alpha_spatial),
+      run = run
+    )
     return(fill_empty(scores, empty_spots(views), graph))
   }
   maps <- least_squares_maps(loadings, fit$error_weights)
   scores <- Reduce(`+`, Map(\(view, map) project_view(study, view, map, run), views, maps))
   scores <- fill_empty(scores, empty_spots(views), graph)
-  switch(fit$method,
-    graphpca = smooth_over(scores, penalty_term(graph, params$lambda), run),
-    smodel = smooth_over(scores, penalty_term(graph, smoothing_unit(scores, graph, run) * broad_units / 2), run),
+  switch(
+    fit$method,
+    graphpca = smooth_over(scores, penalty_term(graph, params$lambda), run, exact = TRUE),
+    smodel = smooth_over(
+      scores,
+      penalty_term(graph, smoothing_unit(scores, graph, run) * broad_units / 2),
+      run
+    ),
     cantons = smooth_like(params, study, scores, graph, run)
   )
 }
@@ -146,7 +204,10 @@ classify <- function(points, known, whiten, run) {
   centres <- group_means(reference, labels)
   if (whiten) {
     within <- crossprod(reference - centres[match(labels, sort(unique(labels))), , drop = FALSE])
-    unit <- backsolve(chol(within + diag(0.1 * mean(diag(within)) + 1e-12, ncol(within))), diag(ncol(within)))
+    unit <- backsolve(
+      chol(within + diag(0.05 * mean(diag(within)) + 1e-6, ncol(within))),
+      diag(ncol(within))
+    )
     points <- points %*% unit
     centres <- centres %*% unit
   }

@@ -31,7 +31,11 @@ per_modality <- function(value, names, arg = rlang::caller_arg(value)) {
 
 # `features` for each modality. A character vector is always one set of names.
 resolve_features <- function(features, study) {
-  per_modality(if (is.character(features)) list(features) else features, names(study$modalities), "features")
+  per_modality(
+    if (is.character(features)) list(features) else features,
+    names(study$modalities),
+    "features"
+  )
 }
 
 # `plan` is a method's way of doing it: list(n_features, rank_by, scaling, min_detected).
@@ -44,7 +48,11 @@ prepare_view <- function(study, name, recipe, features, plan, run) {
 
   wanted <- if (is.null(features) && !recipe %in% c("none", "lsi")) plan$n_features else features
   if (is.numeric(wanted) && wanted < length(keep)) {
-    scores <- if (recipe == "none") feature_variances(study, view, run) else plan$rank_by(study, view, run)
+    scores <- if (recipe == "none") {
+      feature_variances(study, view, run)
+    } else {
+      plan$rank_by(study, view, run)
+    }
     best <- sort(order(-scores)[seq_len(wanted)])
     view <- with_features(view, best)
     detected <- detected[best]
@@ -134,7 +142,8 @@ fill_empty <- function(embedding, empty, graph) {
       break
     }
     from_known <- Matrix::Diagonal(x = known + 0) %*% edges[, reached, drop = FALSE]
-    embedding[waiting[reached], ] <- as.matrix(Matrix::crossprod(from_known, embedding)) / weight[reached]
+    embedding[waiting[reached], ] <- as.matrix(Matrix::crossprod(from_known, embedding)) /
+      weight[reached]
     known[waiting[reached]] <- TRUE
     waiting <- waiting[!reached]
     edges <- edges[, !reached, drop = FALSE]

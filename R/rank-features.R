@@ -12,14 +12,22 @@ feature_autocorrelations <- function(study, view, graph, run) {
   share <- moran_entries / sum(study$modalities[[view$name]]$raw$detected)
   # Only the entries that are not zero are read, which suits logarithms but not residuals.
   if (view$transform == "pearson") {
-    view <- with_features(normalized_view(study, view$name, "log", run), match(view$features, study$modalities[[view$name]]$features))
+    view <- with_features(
+      normalized_view(study, view$name, "log", run),
+      match(view$features, study$modalities[[view$name]]$features)
+    )
   }
   measure <- function(view, shard, share, run) {
     lapply(split(seq_along(shard$sample), shard$sample), function(spots) {
       spots <- spots[patch_sample(length(spots), max(share * length(spots), 2000))]
       view <- subset_view(view, spots)
       view$modality <- subset_modality(view$modality, spots)
-      call_core("autocovariances", view = view, graph = sub_graph(shard$penalty[[1]]$graph, spots), run = run)
+      call_core(
+        "autocovariances",
+        view = view,
+        graph = sub_graph(shard$penalty[[1]]$graph, spots),
+        run = run
+      )
     })
   }
   sections <- map_shards(study, view, measure, share, penalty = penalty_term(graph, 1), run = run)

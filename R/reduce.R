@@ -16,17 +16,24 @@ reduce_view <- function(study, view, rank, run, penalty = list()) {
   found <- find_components(study, view, rank, run, penalty)
   # LSI's first component is usually the spots' depth.
   if (is_lsi && rank > 1 && follows_depth(found$scores[, 1], view$sizes)) {
-    found[c("scores", "loadings")] <- lapply(found[c("scores", "loadings")], \(m) m[, -1, drop = FALSE])
+    found[c("scores", "loadings")] <- lapply(found[c("scores", "loadings")], \(m) {
+      m[, -1, drop = FALSE]
+    })
   }
   scale <- root_mean_square(found$scores)
   list(scores = found$scores / scale, loadings = found$loadings, scale = scale)
 }
 
-# Per spot, and never zero.
-root_mean_square <- function(scores) max(norm(scores, "F") / sqrt(nrow(scores)), 1e-30)
+# Per spot. Zeros get one, so that it can be divided by.
+root_mean_square <- function(scores) {
+  size <- norm(scores, "F") / sqrt(nrow(scores))
+  if (size > 0) size else 1
+}
 
 follows_depth <- function(component, depth) {
-  stats::sd(depth) > 0 && stats::sd(component) > 0 && abs(stats::cor(component, log1p(depth / mean(depth)))) > 0.75
+  stats::sd(depth) > 0 &&
+    stats::sd(component) > 0 &&
+    abs(stats::cor(component, log1p(depth / mean(depth)))) > 0.75
 }
 
 # A prior weight for each reduced view. Views count alike once a good tenth of their variance is
@@ -58,15 +65,32 @@ join_views <- function(study, reduced, weights, graph, run) {
   rank <- view_rank
   if (length(reduced) == 1) {
     view <- reduced[[1]]
-    return(list(scores = first_columns(view$scores, rank), error_weights = error_weights(reduced, weights), loadings = list(view$scale * first_columns(view$loadings, rank))))
+    return(list(
+      scores = first_columns(view$scores, rank),
+      error_weights = error_weights(reduced, weights),
+      loadings = list(view$scale * first_columns(view$loadings, rank))
+    ))
   }
   stacked <- stack_scores(reduced, weights)
-  joint <- find_components(study, list(scores = stacked), min(rank, dim(stacked)), run, standard_penalty(graph))
+  joint <- find_components(
+    study,
+    list(scores = stacked),
+    min(rank, dim(stacked)),
+    run,
+    standard_penalty(graph)
+  )
   owner <- rep(seq_along(reduced), vapply(reduced, \(view) ncol(view$scores), integer(1)))
   back <- function(v) {
-    reduced[[v]]$loadings %*% joint$loadings[owner == v, , drop = FALSE] * reduced[[v]]$scale / sqrt(weights[[v]])
+    reduced[[v]]$loadings %*%
+      joint$loadings[owner == v, , drop = FALSE] *
+      reduced[[v]]$scale /
+      sqrt(weights[[v]])
   }
-  list(scores = joint$scores, error_weights = error_weights(reduced, weights), loadings = lapply(seq_along(reduced), back))
+  list(
+    scores = joint$scores,
+    error_weights = error_weights(reduced, weights),
+    loadings = lapply(seq_along(reduced), back)
+  )
 }
 
 # What each view's squared error counts for in its own units, which predict() needs.
@@ -77,6 +101,6 @@ error_weights <- function(reduced, weights) weights / vapply(reduced, `[[`, nume
 least_squares_maps <- function(loadings, weights) {
   weighted <- Map(`*`, loadings, weights[seq_along(loadings)])
   gram <- Reduce(`+`, Map(crossprod, weighted, loadings))
-  inverse <- solve(gram + diag(1e-6 * max(diag(gram), 1e-30), ncol(gram)))
+  inverse <- solve(gram + diag(1e-6 * max(diag(gram), 1e-6), ncol(gram)))
   lapply(weighted, `%*%`, inverse)
 }

@@ -12,11 +12,21 @@ read_bases <- function(x, base, study) {
     abort_argument(base, "base", "from 1 to 500 clusterings")
   }
   read <- function(labels, name) {
-    labels <- read_labels(NULL, labels, study$n_input, study$spot_names, arg = paste0("base$", name))
+    labels <- read_labels(
+      NULL,
+      labels,
+      study$n_input,
+      study$spot_names,
+      arg = paste0("base$", name)
+    )
     labels <- labels[study$spots]
     match(labels, unique(labels[!is.na(labels)]))
   }
-  Map(read, columns, ifelse(nzchar(rlang::names2(columns)), rlang::names2(columns), seq_along(columns)))
+  Map(
+    read,
+    columns,
+    ifelse(nzchar(rlang::names2(columns)), rlang::names2(columns), seq_along(columns))
+  )
 }
 
 base_columns <- function(x, base, study) {
@@ -29,24 +39,49 @@ base_columns <- function(x, base, study) {
   if (is.null(dim(base)) && !is.list(base)) {
     abort_argument(base, "base", "names of metadata columns, or a data frame of labels")
   }
-  if (is.null(dim(base))) base else lapply(table_columns(base), stats::setNames, explicit_row_names(base))
+  if (is.null(dim(base))) {
+    base
+  } else {
+    lapply(table_columns(base), stats::setNames, explicit_row_names(base))
+  }
 }
 
-# list(bases, trust, tau, n_domains, evidence).
-smodel_ensemble <- function(bases, n_domains, study, views, joint, priors, graph, params, run) {
-  smoothed <- NULL
-  if (is.null(bases) || is_auto(n_domains)) {
-    smoothed <- smooth_views(study, views, priors, joint, graph, run)
-  }
+# list(bases, trust, tau, n_domains, evidence, spatial_strength).
+smodel_ensemble <- function(bases, n_domains, study, views, reduced, priors, graph, params, run) {
+  recipe <- utils::modifyList(
+    full_recipe,
+    list(bases = 24, pooled = is.null(bases), nmf = is.null(bases))
+  )
+  # Made only if something below needs it.
+  delayedAssign(
+    "smoothed",
+    smooth_views(
+      study,
+      views,
+      priors,
+      join_views(study, reduced, priors, graph, run),
+      graph,
+      run,
+      recipe
+    )
+  )
   choice <- if (!is.null(n_domains)) {
     resolve_n_domains(n_domains, smoothed, study, views, graph, run)
   } else if (is.null(bases)) {
     choose_n_domains(smoothed, run)
   } else {
-    list(n_domains = stats::median(vapply(bases, max, numeric(1), 1, na.rm = TRUE)))
+    list(
+      n_domains = min(stats::median(vapply(bases, max, numeric(1), 1, na.rm = TRUE)), max_domains)
+    )
   }
   k <- choice$n_domains
-  bases <- bases %||% draw_bases(smoothed, k, run, replace(full_recipe, "bases", 24))$bases
+  if (is.null(bases) || is_auto(params$lambda)) {
+    view <- choose_view(smoothed, k, run, recipe)
+    bases <- bases %||% draw_bases(smoothed[[view]], k, run, recipe)
+    # The graph that this strength goes with has a mean degree of one, not six.
+    unit <- 6 * smoothed$unit * typical_weight(graph)
+    choice$spatial_strength <- max(unit * c(sharp = 0.75, broad = 2.5)[[view]], 0.1)
+  }
   trust <- if (params$algorithm == "published") rep(1, length(bases)) else base_trust(bases, graph)
   # The size of a spot's neighbourhood in the ensemble, from the authors' code.
   tau <- max(floor(0.556 * n_spots(study) / (k + 1)), 1)

@@ -12,8 +12,8 @@
 #' @param rank Size of the embedding, up to 500. The default is 20.
 #' @param lambda Strength of the two graphs together. By default it is `"auto"`, read from the data as
 #'   in [find_domains()]. For `"published"` it is the authors' 10, or 1 below 1,500 spots.
-#' @param beta The ensemble's share of that strength. The default is 0.1. For `"published"` it is the
-#'   authors' 0.2, or 0.9 below 1,500 spots.
+#' @param beta The ensemble's share of that strength. The default is 0.3 with your own `base`, and
+#'   otherwise 0.02. For `"published"` it is the authors' 0.2, or 0.9 below 1,500 spots.
 #' @param anchors For `"published"`, the number of anchors in each view.
 #' @param impute Whether to add the first RNA modality, with its zeros imputed, as a further view.
 #' @param algorithm `"published"` is the paper's anchor concept factorization, whose objective has no
@@ -33,12 +33,33 @@
 #' tissue <- simulate_tissue(modalities = "adt")
 #' fit <- run_smodel(list(rna = tissue$counts, adt = tissue$adt), 4, coords = tissue$coords)
 #' summary(fit)
-run_smodel <- function(x, n_domains = "auto", base = NULL, rank = NULL, lambda = NULL, beta = NULL,
-                       anchors = 100, impute = FALSE, algorithm = c("constrained", "published"),
-                       k_spatial = NULL, element_weights = TRUE, max_iter = 50, tol = 1e-4,
-                       coords = NULL, sample = NULL, batch = NULL, assay = NULL, layer = NULL,
-                       features = NULL, normalize = NULL, graph = NULL, name = "smodel",
-                       seed = 1, threads = NULL, verbose = interactive()) {
+run_smodel <- function(
+  x,
+  n_domains = "auto",
+  base = NULL,
+  rank = NULL,
+  lambda = NULL,
+  beta = NULL,
+  anchors = 100,
+  impute = FALSE,
+  algorithm = c("constrained", "published"),
+  k_spatial = NULL,
+  element_weights = TRUE,
+  max_iter = 50,
+  tol = 1e-4,
+  coords = NULL,
+  sample = NULL,
+  batch = NULL,
+  assay = NULL,
+  layer = NULL,
+  features = NULL,
+  normalize = NULL,
+  graph = NULL,
+  name = "smodel",
+  seed = 1,
+  threads = NULL,
+  verbose = interactive()
+) {
   check_n_domains(n_domains)
   check_count(rank, max = max_rank, null = TRUE)
   check_number(lambda, 0, max_strength, auto = TRUE, null = TRUE)
@@ -51,16 +72,39 @@ run_smodel <- function(x, n_domains = "auto", base = NULL, rank = NULL, lambda =
   check_count(max_iter)
   check_number(tol, min = 0)
   run <- new_run(seed, threads, verbose)
-  study <- start_fit(x, n_domains, (rank %||% 20) + 60, k_spatial %||% 12, coords, sample, batch, assay, layer, graph, name, run)
+  study <- start_fit(
+    x,
+    n_domains,
+    (rank %||% 20) + 60,
+    k_spatial %||% 12,
+    coords,
+    sample,
+    batch,
+    assay,
+    layer,
+    graph,
+    name,
+    run
+  )
   bases <- read_bases(x, base, study)
   given <- Filter(Negate(is.null), mget(c("lambda", "beta", "k_spatial")))
   params <- c(
-    utils::modifyList(smodel_defaults(algorithm, n_spots(study)), given),
-    mget(c("algorithm", if (algorithm == "published") "anchors", "impute", "element_weights", "max_iter", "tol"))
+    utils::modifyList(smodel_defaults(algorithm, n_spots(study), is.null(bases)), given),
+    mget(c(
+      "algorithm",
+      if (algorithm == "published") "anchors",
+      "impute",
+      "element_weights",
+      "max_iter",
+      "tol"
+    ))
   )
 
   plan <- list(
-    n_features = 3000, rank_by = feature_variances, scaling = "pooled", min_detected = seen_often(study),
+    n_features = 3000,
+    rank_by = feature_variances,
+    scaling = "pooled",
+    min_detected = seen_often(study),
     scaling_as_given = if (algorithm == "constrained") "centre"
   )
   views <- prepare_views(study, normalize, features, plan, run)
@@ -70,12 +114,10 @@ run_smodel <- function(x, n_domains = "auto", base = NULL, rank = NULL, lambda =
   reduced <- lapply(all_views, \(view) reduce_view(study, view, max(rank, 50), run))
   spatial <- study_graph(study, "knn", 6, run)
   priors <- view_priors(reduced, spatial)
-  joint <- join_views(study, reduced, priors, spatial, run)
+  ensemble <- smodel_ensemble(bases, n_domains, study, views, reduced, priors, spatial, params, run)
   if (is_auto(params$lambda)) {
-    # Nine units on graphs of unit degree are 1.5 on six neighbours.
-    params$lambda <- max(getOption("m", 9) * smoothing_unit(joint$scores, spatial, run) * typical_weight(spatial), 1)
+    params$lambda <- ensemble$spatial_strength / max(1 - params$beta, 0.1)
   }
-  ensemble <- smodel_ensemble(bases, n_domains, study, views, joint, priors, spatial, params, run)
 
   solve <- if (algorithm == "published") smodel_published else smodel_constrained
   model <- solve(study, all_views, reduced, priors, ensemble, rank, params, run)
@@ -83,17 +125,25 @@ run_smodel <- function(x, n_domains = "auto", base = NULL, rank = NULL, lambda =
   model$embedding <- fill_empty(model$embedding, empty_spots(views), spatial)
   clusters <- NULL
   if (!is.null(n_domains)) {
-    clusters <- c(cluster_fit(model$embedding, ensemble$n_domains, study, views, spatial, run)[1:2], ensemble["evidence"])
-    model$domain_view_weights <- domain_view_weights(reduced, model, number_by_size(clusters$labels))
+    clusters <- c(
+      cluster_fit(model$embedding, ensemble$n_domains, study, views, spatial, run)[1:2],
+      ensemble["evidence"]
+    )
+    model$domain_view_weights <- domain_view_weights(
+      reduced,
+      model,
+      number_by_size(clusters$labels)
+    )
   }
   model$loadings <- model$loadings[seq_along(views)]
   params[c("rank", "n_bases")] <- list(ncol(model$embedding), length(ensemble$bases))
   write_fit(x, new_fit("smodel", study, views, model, clusters, params, name, run))
 }
 
-smodel_defaults <- function(algorithm, n) {
+smodel_defaults <- function(algorithm, n, own_bases) {
   if (algorithm == "constrained") {
-    list(lambda = "auto", beta = 0.1, k_spatial = 6)
+    # Bases made from the same views bring little that is new.
+    list(lambda = "auto", beta = if (own_bases) 0.02 else 0.3, k_spatial = 6)
   } else if (n < 1500) {
     list(lambda = 1, beta = 0.9, k_spatial = 3)
   } else {
@@ -111,7 +161,12 @@ report_recipes <- function(views, run) {
 imputed_view <- function(study, views, k, run) {
   is_rna <- vapply(study$modalities, \(modality) modality$kind == "rna", logical(1))
   view <- views[[which.max(is_rna)]]
-  check_not_negative(study$modalities[[view$name]], view$name, "Values to impute must not be negative", "Set {.code impute = FALSE}.")
+  check_not_negative(
+    study$modalities[[view$name]],
+    view$name,
+    "Values to impute must not be negative",
+    "Set {.code impute = FALSE}."
+  )
   rlang::set_names(list(with_imputation(study, view, k, run)), paste0(view$name, "_imputed"))
 }
 
@@ -122,7 +177,8 @@ max_imputed_features <- 5000
 with_imputation <- function(study, view, k, run) {
   if (length(view$features) > max_imputed_features || view$transform == "pearson") {
     abort_cantons(
-      "Imputation takes at most {max_imputed_features} features, and no Pearson residuals.", "argument"
+      "Imputation takes at most {max_imputed_features} features, and no Pearson residuals.",
+      "argument"
     )
   }
   view$centres[] <- 0
@@ -136,12 +192,22 @@ smodel_constrained <- function(study, views, reduced, priors, ensemble, rank, pa
   graph <- study_graph(study, "information", params$k_spatial, run)
   unit_degree <- reciprocal(sum(graph@x) / nrow(graph))
   model <- call_smodel(
-    study, penalty_term(graph, params$lambda * (1 - params$beta) * unit_degree), ensemble,
-    fitting_rank(rank, 20, sum(widths), study), params, run,
-    stacked = stack_scores(reduced), widths = widths, priors = priors
+    study,
+    penalty_term(graph, params$lambda * (1 - params$beta) * unit_degree),
+    ensemble,
+    fitting_rank(rank, 20, sum(widths), study),
+    params,
+    run,
+    stacked = stack_scores(reduced),
+    widths = widths,
+    priors = priors
   )
   model$reduced_loadings <- model$loadings
-  model$loadings <- Map(\(view, inner) view$scale * view$loadings %*% inner, reduced, model$loadings)
+  model$loadings <- Map(
+    \(view, inner) view$scale * view$loadings %*% inner,
+    reduced,
+    model$loadings
+  )
   model$view_weights <- rlang::set_names(model$weights, names(views))
   model$error_weights <- error_weights(reduced, model$view_weights)
   removed <- removed_by_centring(views, model$loadings, model$error_weights)
@@ -152,15 +218,28 @@ smodel_constrained <- function(study, views, reduced, priors, ensemble, rank, pa
 smodel_published <- function(study, views, reduced, priors, ensemble, rank, params, run) {
   anchors <- lapply(reduced, first_anchors, params$anchors, run)
   operator <- function(view, reduced) {
-    if (is.null(view$impute)) central_view(study, view, rank %||% 20, run) else list(scores = reduced$scale * reduced$scores, loadings = reduced$loadings)
+    if (is.null(view$impute)) {
+      central_view(study, view, rank %||% 20, run)
+    } else {
+      list(scores = reduced$scale * reduced$scores, loadings = reduced$loadings)
+    }
   }
   graph <- study_graph(study, "information", params$k_spatial, run)
   model <- call_smodel(
-    study, penalty_term(graph, params$lambda * (1 - params$beta)), ensemble,
-    fitting_rank(rank, 20, max(vapply(anchors, ncol, integer(1))), study), params, run,
-    views = Map(operator, views, reduced), anchors = anchors
+    study,
+    penalty_term(graph, params$lambda * (1 - params$beta)),
+    ensemble,
+    fitting_rank(rank, 20, max(vapply(anchors, ncol, integer(1))), study),
+    params,
+    run,
+    views = Map(operator, views, reduced),
+    anchors = anchors
   )
-  model$reduced_loadings <- Map(\(view, outer) crossprod(view$loadings, outer) / view$scale, reduced, model$loadings)
+  model$reduced_loadings <- Map(
+    \(view, outer) crossprod(view$loadings, outer) / view$scale,
+    reduced,
+    model$loadings
+  )
   model$view_weights <- rlang::set_names(proportions(model$weights), names(views))
   model$error_weights <- model$view_weights
   model
@@ -169,16 +248,27 @@ smodel_published <- function(study, views, reduced, priors, ensemble, rank, para
 call_smodel <- function(study, penalty, ensemble, rank, params, run, ...) {
   ensemble$weight <- params$lambda * params$beta
   call_core(
-    "smodel", ...,
-    n_spots = n_spots(study), penalty = penalty, rank = rank, max_iter = params$max_iter, tol = params$tol,
-    ensemble = if (ensemble$weight > 0) ensemble[c("bases", "trust", "tau", "weight")], run = run
+    "smodel",
+    ...,
+    n_spots = n_spots(study),
+    penalty = penalty,
+    rank = rank,
+    max_iter = params$max_iter,
+    tol = params$tol,
+    ensemble = if (ensemble$weight > 0) ensemble[c("bases", "trust", "tau", "weight")],
+    run = run
   )
 }
 
 # Features x anchors: k-means centres, of which there can't be more than features.
 first_anchors <- function(view, count, run) {
   points <- view$scores[even_sample(seq_len(nrow(view$scores)), 4000), , drop = FALSE]
-  labels <- kmeans_clusters(points, min(count, nrow(view$loadings), nrow(points)), run, restarts = 1)$labels
+  labels <- kmeans_clusters(
+    points,
+    min(count, nrow(view$loadings), nrow(points)),
+    run,
+    restarts = 1
+  )$labels
   tcrossprod(view$loadings, group_means(points, number_by_size(labels)))
 }
 
@@ -188,7 +278,14 @@ domain_view_weights <- function(reduced, model, labels) {
     errors <- rowSums((view$scores - tcrossprod(model$embedding, loadings))^2) + 1e-9
     sqrt(mean(errors) / group_means(errors, labels))
   }
-  weights <- do.call(cbind, Map(\(fit, weight) weight * fit, Map(relative_fit, reduced, model$reduced_loadings), model$view_weights))
+  weights <- do.call(
+    cbind,
+    Map(
+      \(fit, weight) weight * fit,
+      Map(relative_fit, reduced, model$reduced_loadings),
+      model$view_weights
+    )
+  )
   dimnames(weights) <- list(seq_len(nrow(weights)), names(reduced))
   proportions(weights, 1)
 }

@@ -1,9 +1,15 @@
 # The two smoothed pictures of a tissue from which base clusterings are drawn, for find_domains()
 # and for SMODEL. The sharp one keeps small domains, and the broad one finds faint ones.
 
-# The parts of the recipe. inst/benchmarks/ablation.R switches them off one at a time.
+# The parts of the recipe. inst/benchmarks/ablation-find-domains.R switches them off one at a time.
 full_recipe <- list(
-  unit = NULL, grain = TRUE, pooled = TRUE, nmf = TRUE, sharp = TRUE, bases = 96, surplus = 2
+  unit = NULL,
+  grain = TRUE,
+  pooled = TRUE,
+  nmf = TRUE,
+  sharp = TRUE,
+  bases = 96,
+  surplus = 2
 )
 
 view_rank <- 20
@@ -38,8 +44,13 @@ smooth_views <- function(study, views, weights, joint, graph, run, recipe = full
   # One shift per batch, found where domains are clearest, serves all three results.
   own <- seq_len(ncol(scores))
   if (nlevels(study$batch) > 1) {
-    removed <- removed_by_centring(views, joint$loadings[seq_along(views)], joint$error_weights) / scale
-    shifts <- batch_shifts(stacked, study$batch, run, removed)[as.integer(study$batch), , drop = FALSE]
+    removed <- removed_by_centring(views, joint$loadings[seq_along(views)], joint$error_weights) /
+      scale
+    shifts <- batch_shifts(stacked, study$batch, run, removed)[
+      as.integer(study$batch),
+      ,
+      drop = FALSE
+    ]
     stacked <- stacked + shifts
     scores <- scores + scale * shifts[, own, drop = FALSE]
   }
@@ -48,7 +59,9 @@ smooth_views <- function(study, views, weights, joint, graph, run, recipe = full
   list(
     sharp = if (recipe$sharp) smooth(scores %*% linear$loadings, 1),
     broad = principal_scores(study, stacked, ncol(scores), run)$scores,
-    linear = linear$scores, loadings = lapply(joint$loadings, `%*%`, linear$loadings), unit = unit
+    linear = linear$scores,
+    loadings = lapply(joint$loadings, `%*%`, linear$loadings),
+    unit = unit
   )
 }
 
@@ -69,7 +82,12 @@ pooled_scores <- function(study, view, grain, unit, run) {
   depths <- view$sizes
   view <- linear_view(study, view, "rms", run)
   view$sizes <- as.double(depths > 0)
-  view$pool <- list(graph = grain, depths = depths, share = min(3 * unit * typical_weight(grain), 0.75), steps = 4)
+  view$pool <- list(
+    graph = grain,
+    depths = depths,
+    share = min(3 * unit * typical_weight(grain), 0.75),
+    steps = 4
+  )
   reduce_view(study, view, view_rank, run)$scores
 }
 
@@ -78,8 +96,12 @@ factor_scores <- function(study, view, grain, unit, run) {
   rank <- min(15, length(view$features), n_spots(study))
   factors <- call_core(
     "nmf",
-    view = central_view(study, linear_view(study, view, "rms", run), rank, run), rank = rank,
-    penalty = penalty_term(grain, 2 * unit), max_iter = 30, tol = 1e-4, run = run
+    view = central_view(study, linear_view(study, view, "rms", run), rank, run),
+    rank = rank,
+    penalty = penalty_term(grain, 2 * unit),
+    max_iter = if (n_spots(study) > 1e5) 10 else 30,
+    tol = 1e-4,
+    run = run
   )$embedding
   sqrt(fill_empty(factors, view$sizes == 0, grain))
 }

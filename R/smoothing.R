@@ -12,7 +12,7 @@ smoothing_unit <- function(scores, graph, run) {
   both <- cbind(scores, matrix(signs, ncol = 16))
   own <- seq_len(ncol(scores))
   error <- function(log_strength) {
-    smoothed <- smooth_over(both, standard_penalty(graph, 2^log_strength), run)
+    smoothed <- smooth_over(both, standard_penalty(graph, 2^log_strength), run, exact = TRUE)
     mean((scores - smoothed[, own])^2) / max(1 - mean(signs * smoothed[, -own]), 1e-9)^2
   }
   # Rounded, so that rounding elsewhere can't move it.
@@ -32,7 +32,13 @@ broad_units <- 8
 
 # `lambda = "auto"` and `alpha_spatial = "auto"`.
 auto_strength <- function(study, view, graph, run) {
-  scores <- reduce_view(study, centred_view(study, view, run), 15, run, standard_penalty(graph))$scores
+  scores <- reduce_view(
+    study,
+    centred_view(study, view, run),
+    15,
+    run,
+    standard_penalty(graph)
+  )$scores
   broad_units * smoothing_unit(scores, graph, run)
 }
 
@@ -45,7 +51,12 @@ grain_graph <- function(study, scores, graph, unit, run) {
   field <- smooth_over(first_columns(scores, 15), penalty_term(graph, 2 * unit), run, times = 2)
   as_graph(call_core(
     "grain_graph",
-    coords = study$coords, sample = study$sample, graph = graph, field = field, k = 6, run = run
+    coords = study$coords,
+    sample = study$sample,
+    graph = graph,
+    field = field,
+    k = 6,
+    run = run
   ))
 }
 

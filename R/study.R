@@ -63,7 +63,8 @@ open_positions <- function(x, coords, sample, run) {
 }
 
 # A study of the spots that have values in `present`, for work on a stored result.
-placed_study <- function(positions, present, weights, run) {
+# `place` is the order that the fit had them in, where that is known.
+placed_study <- function(positions, present, weights, run, place = NULL) {
   spots <- which(present & !is.na(positions$sample))
   coords <- take_rows(positions$coords, spots)
   unplaced <- anyNA(coords)
@@ -71,10 +72,14 @@ placed_study <- function(positions, present, weights, run) {
     coords <- cbind(as.double(spots), 0)
   }
   sample <- positions$sample[spots]
-  order <- call_core(
-    "curve_order",
-    coords = coords, sample = sample, weights = as.double(weights[spots]), run = run
-  )
+  order <- if (!is.null(place)) order(place[spots])
+  # The core needs each section's spots together, which a regrouping may have undone.
+  if (is.null(order) || anyDuplicated(rle(as.integer(sample[order]))$values)) {
+    order <- call_core(
+      "curve_order",
+      coords = coords, sample = sample, weights = as.double(weights[spots]), run = run
+    )
+  }
   list(
     coords = coords[order, , drop = FALSE], sample = sample[order], spots = spots[order],
     n_input = length(present), unplaced = unplaced

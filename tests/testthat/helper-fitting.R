@@ -40,12 +40,16 @@ expect_never_rises <- function(objective) {
 # Sends futures to two worker processes until the test ends.
 local_workers <- function(frame = parent.frame()) {
   need_package("future")
-  installed <- dir.exists(file.path(getNamespaceInfo("cantons", "path"), "Meta"))
-  testthat::skip_if_not(installed, "Workers need the package installed")
+  skip_if_not_installed_cantons()
   workers <- parallelly::makeClusterPSOCK(2, rscript_libs = .libPaths())
   old <- future::plan(future::cluster, workers = workers)
   withr::defer(envir = frame, {
     future::plan(old)
     for (i in seq_along(workers)) try(parallel::stopCluster(workers[i]), silent = TRUE)
   })
+}
+
+skip_if_not_installed_cantons <- function() {
+  installed <- dir.exists(file.path(getNamespaceInfo("cantons", "path"), "Meta"))
+  testthat::skip_if_not(installed, "Other processes need the package installed")
 }

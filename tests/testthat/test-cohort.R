@@ -1,15 +1,3 @@
-local_workers <- function(frame = parent.frame()) {
-  need_package("future")
-  installed <- dir.exists(file.path(getNamespaceInfo("cantons", "path"), "Meta"))
-  skip_if_not(installed, "Workers need the package installed")
-  workers <- parallelly::makeClusterPSOCK(2, rscript_libs = .libPaths())
-  old <- future::plan(future::cluster, workers = workers)
-  withr::defer(envir = frame, {
-    future::plan(old)
-    for (i in seq_along(workers)) try(parallel::stopCluster(workers[i]), silent = TRUE)
-  })
-}
-
 test_that("sections are named by the user, their files or their order", {
   names_of <- \(...) names(cohort(...)$sections)
   expect_identical(names_of(c("data/a.rds", mine = "b.rds", "1.5")), c("a", "mine", "1.5"))

@@ -3,7 +3,7 @@ modality <- read_modalities(counts)$modalities[[1]]
 group <- factor(replace(shuffled(240) %% 3, 1:10, NA))
 
 test_that("totals and rank sums equal base R's", {
-  totals <- spot_totals(modality, 2)
+  totals <- summarize_view(raw_view(modality), new_run())$totals
   expect_equal(totals, unname(Matrix::colSums(counts)))
   values <- t(sweep(as_dense(counts), 2, totals, "/"))[-(1:10), ]
   by_group <- \(x) unname(t(rowsum(x + 0, group[-(1:10)])))

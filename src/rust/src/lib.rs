@@ -3,21 +3,28 @@
 //! R names a job and passes a list of arguments. `input` borrows them, `session` runs the job off
 //! R's thread, and `output` copies the result back. The jobs themselves never touch R.
 
+#[cfg(target_os = "linux")]
+mod huge_pages;
 mod input;
 mod jobs;
 mod output;
 mod session;
 
+use cantons_core::spare;
 use extendr_api::prelude::*;
 
 // Returns `list(value)`, or `list(kind, message)` for an error. Errors are raised on the R side,
 // since extendr would use their text as a format string.
 #[extendr]
 fn rust_run(job: &str, arguments: List, threads: usize, seed: i32, poll: Function) -> List {
-    match session::run(job, &arguments, threads, seed, &poll) {
+    let outcome = session::run(job, &arguments, threads, seed, &poll);
+    spare::release();
+    let result = match outcome {
         Ok(value) => list!(value = value.into_r()),
         Err(failure) => list!(kind = failure.kind, message = failure.message),
-    }
+    };
+    spare::release();
+    result
 }
 
 extendr_module! {

@@ -9,22 +9,41 @@ use rayon::prelude::*;
 
 use crate::run::ranges;
 use crate::simd::{add_scaled, dot, vectorized, Lanes, LANES};
+use crate::spare;
 
 /// Rows per parallel task: enough to outweigh the scheduling, few enough to stay in cache.
 pub(crate) const TASK_ROWS: usize = 256;
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Debug)]
 pub struct Block {
     lanes: Array2<Lanes>,
     cols: usize,
 }
 
+impl Drop for Block {
+    fn drop(&mut self) {
+        spare::give(std::mem::take(&mut self.lanes).into_raw_vec_and_offset().0);
+    }
+}
+
+impl Clone for Block {
+    fn clone(&self) -> Self {
+        let mut storage = spare::take(self.lanes.len());
+        storage.par_extend(self.lanes().par_iter().copied().with_min_len(1 << 14));
+        Self {
+            lanes: Array2::from_shape_vec(self.lanes.dim(), storage).expect("the same shape"),
+            cols: self.cols,
+        }
+    }
+}
+
 impl Block {
     pub fn zeros(rows: usize, cols: usize) -> Self {
         let width = cols.div_ceil(LANES).max(1);
+        let mut storage = spare::take(rows * width);
         // In parallel, since first touching fresh memory costs more than filling it.
-        let zeros = rayon::iter::repeat_n(Lanes::ZERO, rows * width).with_min_len(1 << 14);
-        let lanes = Array2::from_shape_vec((rows, width), zeros.collect());
+        storage.par_extend(rayon::iter::repeat_n(Lanes::ZERO, rows * width).with_min_len(1 << 14));
+        let lanes = Array2::from_shape_vec((rows, width), storage);
         Self { lanes: lanes.expect("the length fits the shape"), cols }
     }
 

@@ -19,6 +19,7 @@ pub mod matrix;
 pub mod run;
 mod simd;
 pub mod solve;
+pub mod spare;
 pub mod sparse;
 pub mod stats;
 #[cfg(test)]

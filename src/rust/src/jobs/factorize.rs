@@ -52,26 +52,30 @@ fn with_view<T>(
     }
 }
 
-/// The leading loadings under the penalty, and the view's scores on them, smoothed if asked.
+/// The leading loadings under the penalty, and the view's scores on them, smoothed unless rough.
 pub fn components(input: &Input, run: &Run) -> Result<Output> {
     let (rank, tolerance) = (input["rank"].count(), input["tol"].number());
     let (spectrum, squared_norm, scores, laplacian) =
         with_view(&input["view"], run, |x, derived| {
-            let laplacian = laplacian(&input["penalty"], x.n_spots())?;
+            let laplacian = laplacian(&input["penalty"], x.n_spots())?.rough(input["rough"].flag());
             let (spectrum, squared_norm, scores) = match derived {
                 None => graphpca::components(x, &laplacian, rank, tolerance, run)?,
                 Some(derived) => graphpca::derived_components(derived, rank, tolerance, run)?,
             };
             Ok((spectrum, squared_norm, scores, laplacian))
         })?;
-    let scores = if input["smooth"].flag() { laplacian.smooth(scores, run)? } else { scores };
+    let scores = if input["rough"].flag() { scores } else { laplacian.smooth(scores, run)? };
     Ok(named!(spectrum = spectrum, squared_norm = squared_norm, scores = scores))
 }
 
 pub fn gram(input: &Input, run: &Run) -> Result<Output> {
     with_view(&input["view"], run, |x, derived| {
         let Some(derived) = derived else {
-            let gram = graphpca::gram(x, &laplacian(&input["penalty"], x.n_spots())?, run)?;
+            let gram = graphpca::gram(
+                x,
+                &laplacian(&input["penalty"], x.n_spots())?.rough(input["rough"].flag()),
+                run,
+            )?;
             return Ok(named!(gram = gram, squared_norm = x.squared_norm()));
         };
         let (gram, squared_norm) = graphpca::derived_gram(derived, run)?;

@@ -103,7 +103,7 @@ pub fn adaptive_graph(input: &Input, run: &Run) -> Result<Output> {
 
 pub fn smooth(input: &Input, run: &Run) -> Result<Output> {
     let mut values = input["values"].block();
-    let laplacian = laplacian(&input["penalty"], values.rows())?;
+    let laplacian = laplacian(&input["penalty"], values.rows())?.rough(input["rough"].flag());
     for _ in 0..input["times"].count() {
         values = laplacian.smooth(values, run)?;
     }

@@ -25,7 +25,7 @@ pub fn grain_neighbours(
     let mut tensors = Block::from_rows(graph.rows(), 9, |spot, row| {
         row.copy_from_slice(structure_tensor(positions, graph, field, spot).as_flattened());
     });
-    let laplacian = Laplacian::new(graph.map(|weight| SMOOTHING * weight));
+    let laplacian = Laplacian::new(graph.map(|weight| SMOOTHING * weight)).rough(true);
     tensors = laplacian.smooth(tensors, run)?;
     positions.graph(run, |index, spot, row| {
         let tensor = tensors.row(spot);

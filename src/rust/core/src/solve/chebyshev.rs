@@ -4,13 +4,16 @@
 
 use rayon::prelude::*;
 
-use super::{Laplacian, TOLERANCE};
+use super::Laplacian;
 use crate::simd::{vectorized, Lanes};
 use crate::sparse::{self, gather};
 use crate::{Block, Result, Run};
 
 /// Past this, more than 200 steps would be needed.
 pub(super) const MAX_CONTRACTION: f32 = 0.9985;
+
+/// Along the curve, most neighbours lie within this many rows.
+const LOOK_AHEAD: usize = 1024;
 
 /// An upper bound on the spectral radius of `J = (I + D)⁻¹ A`. For any positive `v`, the largest
 /// `(J v)ᵢ / vᵢ` is one (Collatz and Wielandt), and a few power steps make it tight.
@@ -39,7 +42,7 @@ pub(super) fn solve(
 ) -> Result<Block> {
     let squared = contraction * contraction;
     let rate = contraction / (1.0 + (1.0 - squared).sqrt());
-    let steps = ((TOLERANCE / 2.0).ln() / rate.ln()).ceil().max(1.0) as usize;
+    let steps = ((laplacian.tolerance / 2.0).ln() / rate.ln()).ceil().max(1.0) as usize;
     // Starting from B keeps constant columns exact.
     let (mut current, mut previous) = (right.clone(), Block::zeros(right.rows(), right.cols()));
     let mut weight = 1.0;
@@ -60,6 +63,12 @@ fn sweep(laplacian: &Laplacian, right: &Block, current: &Block, previous: &mut B
         let sums = &mut sums[..width];
         let right = right.lanes()[rows.start * width..].chunks_exact(width);
         vectorized!(for ((i, row), right) in rows.zip(lanes.chunks_exact_mut(width)).zip(right) {
+            // The processor can't foresee the neighbours, but it does follow this steady read ahead.
+            for lanes in
+                source.get((i + LOOK_AHEAD) * width..).unwrap_or_default().iter().take(width)
+            {
+                std::hint::black_box(lanes.0[0]);
+            }
             gather(sparse::row(&laplacian.graph, i), source, sums);
             let scale = weight / (1.0 + laplacian.degrees[i]);
             for ((value, &sum), &right) in row.iter_mut().zip(&*sums).zip(right) {

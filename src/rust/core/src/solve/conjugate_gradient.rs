@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 
-use super::{Laplacian, TOLERANCE};
+use super::Laplacian;
 use crate::simd::{vectorized, Lanes};
 use crate::{Block, Error, Result, Run};
 
@@ -38,7 +38,7 @@ pub(super) fn solve(
             *p * r
         },
     );
-    let target = energy.map(|energy| energy * (TOLERANCE * TOLERANCE));
+    let target = energy.map(|energy| energy * (laplacian.tolerance / 2.0).powi(2));
     for _ in 0..MAX_STEPS {
         run.check()?;
         if energy.iter().zip(target).all(|(energy, target)| energy.exceeds(target) == Lanes::ZERO) {

@@ -10,15 +10,14 @@ use crate::ensemble::Ensemble;
 use crate::run::ranges;
 use crate::{sparse, Block, Result, Run, Sparse};
 
-/// The error left in a solution, relative to the right-hand side, in the worst case.
-const TOLERANCE: f32 = 5e-5;
-
 /// `L = D - A`, where `A` is a sparse graph plus, for SMODEL, an ensemble that is never formed.
 /// Penalty weights such as λ are already multiplied in.
 pub struct Laplacian {
     pub(crate) graph: Sparse,
     ensemble: Option<Ensemble>,
     pub(crate) degrees: Vec<f32>,
+    /// The error left in a solution, relative to the right-hand side, in the worst case.
+    tolerance: f32,
     /// How fast Jacobi's method contracts for `c = 1`.
     contraction: std::sync::OnceLock<f32>,
 }
@@ -29,8 +28,14 @@ impl Laplacian {
             degrees: sparse::row_sums(&graph),
             graph,
             ensemble: None,
+            tolerance: 1e-4,
             contraction: Default::default(),
         }
+    }
+
+    /// For solutions that only feed a clustering: about half the steps.
+    pub fn rough(self, rough: bool) -> Self {
+        Self { tolerance: if rough { 1e-2 } else { self.tolerance }, ..self }
     }
 
     pub fn with_ensemble(mut self, ensemble: Ensemble, run: &Run) -> Result<Self> {
