@@ -1,9 +1,28 @@
 template:
   bootstrap: 5
 
+articles:
+  - title: Get started
+    navbar: ~
+    contents:
+      - seurat
+      - spatialexperiment
+  - title: Larger studies
+    navbar: Larger studies
+    contents:
+      - sections
+      - "`multi-omics`"
+      - "`large-data`"
+  - title: Background
+    navbar: Background
+    contents:
+      - methods
+      - benchmarks
+
 reference:
   - title: Find domains
     contents:
+      - "`cantons-package`"
       - find_domains
       - run_jgrnmf
       - run_graphpca

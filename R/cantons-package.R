@@ -1,4 +1,53 @@
-#' @keywords internal
+#' @description
+#' cantons splits tissue into spatial domains, such as layers, tumour regions and follicles. It
+#' takes Seurat objects, SpatialExperiments and matrices. Start with [find_domains()] and
+#' `vignette("seurat")` or `vignette("spatialexperiment")`.
+#'
+#' * Find domains: [find_domains()], or one of [run_graphpca()], [run_jgrnmf()] and [run_smodel()].
+#' * Reuse a fit: [get_fit()], [cluster_domains()], [predict.cantons_fit()], [denoise()].
+#' * Go further: [domain_markers()], [summarize_domains()], [enrich_domains()],
+#'   [domain_trajectory()], [score_domains()].
+#' * Draw: [plot_domains()], [plot_features()], [plot_markers()].
+#'
+#' @section Limits of size:
+#' | What | At most |
+#' | --- | --- |
+#' | Domains | 200, or 20 with `n_domains = "auto"` |
+#' | Rank, and SMODEL's anchors | 500 |
+#' | Neighbours of a spot (`k_spatial`, `k_max`, ...) | 500 |
+#' | Strength of smoothing (`lambda`, `alpha_spatial`, ...) | 1e6 |
+#' | SMODEL's base clusterings | 500 |
+#' | Features that are imputed, or fitted in one modality of a [cohort()] | 5,000 |
+#' | The largest value in a modality | 1e9, and at least 1e-9: the core uses single precision |
+#'
+#' Memory limits the number of spots: see `vignette("large-data")`.
+#'
+#' @section Options:
+#' `cantons.memory` is the number of bytes that a job may be estimated to need before it is refused.
+#' By default it is the available memory on Linux, and the total elsewhere. Set it under a scheduler
+#' or in a container, whose allowance cantons does not see. `Inf` turns the check off.
+#'
+#' @section Conditions:
+#' Errors have the class `cantons_error`, and `cantons_error_<kind>` for their kind:
+#'
+#' | Kind | Cause |
+#' | --- | --- |
+#' | `argument`, `n_domains`, `graph`, `radius` | An argument's value |
+#' | `unknown_name`, `name_taken` | A name that is not there, or is in use |
+#' | `coords`, `no_coords`, `sample` | Positions or sections |
+#' | `values`, `negative`, `normalized`, `transposed`, `malformed` | A matrix or its values |
+#' | `features`, `modalities`, `mismatch`, `gene_ids` | Inputs that do not go together |
+#' | `no_fit`, `no_domains`, `no_data`, `no_image` | Something that the call needs is absent |
+#' | `no_markers`, `no_enrichment` | Nothing to test or draw |
+#' | `file`, `read`, `section`, `changed` | A file, a matrix on disk or a cohort's section |
+#' | `memory`, `threads`, `package` | The machine or its packages |
+#' | `format_version` | A fit from a later version of cantons |
+#' | `input`, `numerical`, `panic` | The core could not go on. A `panic` is a bug |
+#'
+#' Messages have the class `cantons_message`, and `cantons_message_<kind>`: `empty_spots`,
+#' `no_structure`, `off_tissue`, `one_section`, `rank`, `recipes`, `shared_features`, `skipped`,
+#' `unconverged`, `unmeasured` or `values`.
+#'
 #' @useDynLib cantons, .registration = TRUE
 #' @importFrom rlang %||% .data
 #' @importClassesFrom Matrix dgCMatrix
