@@ -6,8 +6,63 @@
 \alias{cantons-package}
 \title{cantons: Spatial Domains in Spatial Omics Data}
 \description{
-Finds spatial domains, such as layers, tumour regions and follicles, in spatial transcriptomics and multi-omics data held in 'Seurat' or 'SpatialExperiment' objects or in plain matrices. Implements three graph-regularised factorizations ('JGR-NMF', 'GraphPCA' and 'SMODEL') in 'Rust', and composes them into one call that reads its settings from the data. Marker tests, enrichment, trajectories and figures take the domains further.
+cantons splits tissue into spatial domains, such as layers, tumour regions and follicles. It
+takes Seurat objects, SpatialExperiments and matrices. Start with \code{\link[=find_domains]{find_domains()}} and
+\code{vignette("seurat")} or \code{vignette("spatialexperiment")}.
+\itemize{
+\item Find domains: \code{\link[=find_domains]{find_domains()}}, or one of \code{\link[=run_graphpca]{run_graphpca()}}, \code{\link[=run_jgrnmf]{run_jgrnmf()}} and \code{\link[=run_smodel]{run_smodel()}}.
+\item Reuse a fit: \code{\link[=get_fit]{get_fit()}}, \code{\link[=cluster_domains]{cluster_domains()}}, \code{\link[=predict.cantons_fit]{predict.cantons_fit()}}, \code{\link[=denoise]{denoise()}}.
+\item Go further: \code{\link[=domain_markers]{domain_markers()}}, \code{\link[=summarize_domains]{summarize_domains()}}, \code{\link[=enrich_domains]{enrich_domains()}},
+\code{\link[=domain_trajectory]{domain_trajectory()}}, \code{\link[=score_domains]{score_domains()}}.
+\item Draw: \code{\link[=plot_domains]{plot_domains()}}, \code{\link[=plot_features]{plot_features()}}, \code{\link[=plot_markers]{plot_markers()}}.
 }
+}
+\section{Limits of size}{
+\tabular{ll}{
+   What \tab At most \cr
+   Domains \tab 200, or 20 with \code{n_domains = "auto"} \cr
+   Rank, and SMODEL's anchors \tab 500 \cr
+   Neighbours of a spot (\code{k_spatial}, \code{k_max}, ...) \tab 500 \cr
+   Strength of smoothing (\code{lambda}, \code{alpha_spatial}, ...) \tab 1e6 \cr
+   SMODEL's base clusterings \tab 500 \cr
+   Features that are imputed, or fitted in one modality of a \code{\link[=cohort]{cohort()}} \tab 5,000 \cr
+   The largest value in a modality \tab 1e9, and at least 1e-9: the core uses single precision \cr
+}
+
+
+Memory limits the number of spots: see \code{vignette("large-data")}.
+}
+
+\section{Options}{
+
+\code{cantons.memory} is the number of bytes that a job may be estimated to need before it is refused.
+By default it is the available memory on Linux, and the total elsewhere. Set it under a scheduler
+or in a container, whose allowance cantons does not see. \code{Inf} turns the check off.
+}
+
+\section{Conditions}{
+
+Errors have the class \code{cantons_error}, and \verb{cantons_error_<kind>} for their kind:\tabular{ll}{
+   Kind \tab Cause \cr
+   \code{argument}, \code{n_domains}, \code{graph}, \code{radius} \tab An argument's value \cr
+   \code{unknown_name}, \code{name_taken} \tab A name that is not there, or is in use \cr
+   \code{coords}, \code{no_coords}, \code{sample} \tab Positions or sections \cr
+   \code{values}, \code{negative}, \code{normalized}, \code{transposed}, \code{malformed} \tab A matrix or its values \cr
+   \code{features}, \code{modalities}, \code{mismatch}, \code{gene_ids} \tab Inputs that do not go together \cr
+   \code{no_fit}, \code{no_domains}, \code{no_data}, \code{no_image} \tab Something that the call needs is absent \cr
+   \code{no_markers}, \code{no_enrichment} \tab Nothing to test or draw \cr
+   \code{file}, \code{read}, \code{section}, \code{changed} \tab A file, a matrix on disk or a cohort's section \cr
+   \code{memory}, \code{threads}, \code{package} \tab The machine or its packages \cr
+   \code{format_version} \tab A fit from a later version of cantons \cr
+   \code{input}, \code{numerical}, \code{panic} \tab The core could not go on. A \code{panic} is a bug \cr
+}
+
+
+Messages have the class \code{cantons_message}, and \verb{cantons_message_<kind>}: \code{empty_spots},
+\code{no_structure}, \code{off_tissue}, \code{one_section}, \code{rank}, \code{recipes}, \code{shared_features}, \code{skipped},
+\code{unconverged}, \code{unmeasured} or \code{values}.
+}
+
 \author{
 \strong{Maintainer}: cantons maintainers \email{maintainers@users.noreply.cantons.example} [copyright holder]
 
@@ -17,4 +72,3 @@ Authors:
 }
 
 }
-\keyword{internal}
