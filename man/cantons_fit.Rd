@@ -34,8 +34,8 @@ Per spot, in the order of the input, and \code{NA} for spots that were not fitte
 It ranks spots, and is not a probability.
 \item \code{embedding}: spots x rank.
 \item \code{coords}, \code{sample}: positions and sections.
-\item \code{place}, and from \code{\link[=find_domains]{find_domains()}} \code{sharp} and \code{broad}: the order in which spots were fitted, and
-the two smoothed views that \code{\link[=cluster_domains]{cluster_domains()}} clusters again.
+\item \code{place}, and from \code{\link[=find_domains]{find_domains()}} \code{sharp} and \code{broad}: the order in which spots were fitted,
+and the two smoothed views that \code{\link[=cluster_domains]{cluster_domains()}} clusters again.
 }
 
 And of the model:

@@ -31,8 +31,8 @@ section; or a \code{\link[=cohort]{cohort()}}.}
 \item{coords}{Positions: a spots x 2 or 3 matrix or data frame, the names of metadata columns, or
 the name of a reduction. By default, the object's own.}
 
-\item{sample}{Each spot's section: a vector or the name of a metadata column. By default, Seurat's
-images or SpatialExperiment's \code{sample_id}.}
+\item{sample}{Each spot's section: a vector or the name of a metadata column. By default,
+Seurat's images or SpatialExperiment's \code{sample_id}.}
 
 \item{batch}{Groups whose technical differences are removed: a vector or the name of a metadata
 column. By default, the sections. \code{FALSE} for none.}
@@ -70,8 +70,8 @@ spatial graph. See \code{\link[=spatial_graph]{spatial_graph()}}.}
 }
 \value{
 For an object, the object with the metadata columns \verb{<name>_domain} and
-\verb{<name>_confidence}, the reduction \verb{<name>} and the fit, which \code{\link[=get_fit]{get_fit()}} returns. For a list of
-objects, the list. For matrices or a cohort, the \link{cantons_fit}.
+\verb{<name>_confidence}, the reduction \verb{<name>} and the fit, which \code{\link[=get_fit]{get_fit()}} returns. For a list
+of objects, the list. For matrices or a cohort, the \link{cantons_fit}.
 }
 \description{
 One call with nothing to tune. It reads from the data which features carry a spatial pattern, how

@@ -27,8 +27,8 @@
 \item{coords}{Positions: a spots x 2 or 3 matrix or data frame, the names of metadata columns, or
 the name of a reduction. By default, the object's own.}
 
-\item{sample}{Each spot's section: a vector or the name of a metadata column. By default, Seurat's
-images or SpatialExperiment's \code{sample_id}.}
+\item{sample}{Each spot's section: a vector or the name of a metadata column. By default,
+Seurat's images or SpatialExperiment's \code{sample_id}.}
 
 \item{batch}{As in \code{\link[=find_domains]{find_domains()}}: each group is shifted so that it lies over the fit's spots.
 \code{FALSE} takes the new values as directly comparable.}
@@ -50,8 +50,8 @@ spatial graph. See \code{\link[=spatial_graph]{spatial_graph()}}.}
 }
 \value{
 For an object, the object with the metadata columns \verb{<name>_domain} and
-\verb{<name>_confidence}, the reduction \verb{<name>} and the fit, which \code{\link[=get_fit]{get_fit()}} returns. For a list of
-objects, the list. For matrices or a cohort, the \link{cantons_fit}.
+\verb{<name>_confidence}, the reduction \verb{<name>} and the fit, which \code{\link[=get_fit]{get_fit()}} returns. For a list
+of objects, the list. For matrices or a cohort, the \link{cantons_fit}.
 }
 \description{
 The new section gets the fit's normalisation, loadings and smoothing, and each spot the domain

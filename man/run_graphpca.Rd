@@ -44,14 +44,14 @@ expression.}
 
 \item{k_spatial, k_expression}{Number of neighbours in each graph.}
 
-\item{refine}{Whether to relabel each spot once by the majority of its 15 nearest, as the authors'
-tutorials do.}
+\item{refine}{Whether to relabel each spot once by the majority of its 15 nearest, as the
+authors' tutorials do.}
 
 \item{coords}{Positions: a spots x 2 or 3 matrix or data frame, the names of metadata columns, or
 the name of a reduction. By default, the object's own.}
 
-\item{sample}{Each spot's section: a vector or the name of a metadata column. By default, Seurat's
-images or SpatialExperiment's \code{sample_id}.}
+\item{sample}{Each spot's section: a vector or the name of a metadata column. By default,
+Seurat's images or SpatialExperiment's \code{sample_id}.}
 
 \item{batch}{Groups whose technical differences are removed: a vector or the name of a metadata
 column. By default, the sections. \code{FALSE} for none.}
@@ -78,8 +78,8 @@ spatial graph. See \code{\link[=spatial_graph]{spatial_graph()}}.}
 }
 \value{
 For an object, the object with the metadata columns \verb{<name>_domain} and
-\verb{<name>_confidence}, the reduction \verb{<name>} and the fit, which \code{\link[=get_fit]{get_fit()}} returns. For a list of
-objects, the list. For matrices or a cohort, the \link{cantons_fit}.
+\verb{<name>_confidence}, the reduction \verb{<name>} and the fit, which \code{\link[=get_fit]{get_fit()}} returns. For a list
+of objects, the list. For matrices or a cohort, the \link{cantons_fit}.
 }
 \description{
 Minimises \eqn{\|X - ZW^T\|^2 + \lambda\,tr(Z^T L Z)} over the embedding \eqn{Z} and orthonormal

@@ -72,8 +72,8 @@ Eq. 4: the mean of the two connection probabilities, where both spots keep each 
 root mean square, as in the authors' code; or \code{"blend"}, \code{max^0.75 * rms^0.25}. The first does
 better on spots and the second on single cells, and the blend does well on both.}
 
-\item{min_detected}{The share of spots in which a gene must be seen. The paper's 0.2 is harmful on
-sparse data.}
+\item{min_detected}{The share of spots in which a gene must be seen. The paper's 0.2 is harmful
+on sparse data.}
 
 \item{start}{For \code{"published"}, a list with the first \code{w} (features x rank) and \code{h} (rank x
 spots). By default both are uniform random numbers.}
@@ -81,8 +81,8 @@ spots). By default both are uniform random numbers.}
 \item{coords}{Positions: a spots x 2 or 3 matrix or data frame, the names of metadata columns, or
 the name of a reduction. By default, the object's own.}
 
-\item{sample}{Each spot's section: a vector or the name of a metadata column. By default, Seurat's
-images or SpatialExperiment's \code{sample_id}.}
+\item{sample}{Each spot's section: a vector or the name of a metadata column. By default,
+Seurat's images or SpatialExperiment's \code{sample_id}.}
 
 \item{batch}{Groups whose technical differences are removed: a vector or the name of a metadata
 column. By default, the sections. \code{FALSE} for none.}
@@ -110,8 +110,8 @@ spatial graph. See \code{\link[=spatial_graph]{spatial_graph()}}.}
 }
 \value{
 For an object, the object with the metadata columns \verb{<name>_domain} and
-\verb{<name>_confidence}, the reduction \verb{<name>} and the fit, which \code{\link[=get_fit]{get_fit()}} returns. For a list of
-objects, the list. For matrices or a cohort, the \link{cantons_fit}.
+\verb{<name>_confidence}, the reduction \verb{<name>} and the fit, which \code{\link[=get_fit]{get_fit()}} returns. For a list
+of objects, the list. For matrices or a cohort, the \link{cantons_fit}.
 }
 \description{
 Minimises \eqn{\|X - WH\|^2 + \alpha_e\,tr(H L_e H^T) + \alpha_s\,tr(H L_s H^T)} over

@@ -44,8 +44,8 @@ row for each spot. \code{NA} is allowed. With \code{NULL} they are made as in \c
 
 \item{rank}{Size of the embedding, up to 500. The default is 20.}
 
-\item{lambda}{Strength of the two graphs together. By default it is \code{"auto"}, read from the data as
-in \code{\link[=find_domains]{find_domains()}}. For \code{"published"} it is the authors' 10, or 1 below 1,500 spots.}
+\item{lambda}{Strength of the two graphs together. By default it is \code{"auto"}, read from the data
+as in \code{\link[=find_domains]{find_domains()}}. For \code{"published"} it is the authors' 10, or 1 below 1,500 spots.}
 
 \item{beta}{The ensemble's share of that strength. The default is 0.3 with your own \code{base}, and
 otherwise 0.02. For \code{"published"} it is the authors' 0.2, or 0.9 below 1,500 spots.}
@@ -54,10 +54,10 @@ otherwise 0.02. For \code{"published"} it is the authors' 0.2, or 0.9 below 1,50
 
 \item{impute}{Whether to add the first RNA modality, with its zeros imputed, as a further view.}
 
-\item{algorithm}{\code{"published"} is the paper's anchor concept factorization, whose objective has no
-minimum. \code{"constrained"} makes the weighted loadings orthonormal, and scales each view and each
-graph so that their sizes and units do not matter. It also discounts views without a spatial
-pattern, and base clusterings that do not follow the tissue.}
+\item{algorithm}{\code{"published"} is the paper's anchor concept factorization, whose objective has
+no minimum. \code{"constrained"} makes the weighted loadings orthonormal, and scales each view and
+each graph so that their sizes and units do not matter. It also discounts views without a
+spatial pattern, and base clusterings that do not follow the tissue.}
 
 \item{k_spatial}{Number of spatial neighbours. The default is 6. For \code{"published"} it is the
 authors' 12, or 3 below 1,500 spots.}
@@ -65,13 +65,14 @@ authors' 12, or 3 below 1,500 spots.}
 \item{element_weights}{Whether to weigh each base clustering spot by spot. With \code{FALSE} the
 ensemble is the plain co-association.}
 
-\item{max_iter, tol}{The most iterations, and the relative change of the objective at which to stop.}
+\item{max_iter, tol}{The most iterations, and the relative change of the objective at which to
+stop.}
 
 \item{coords}{Positions: a spots x 2 or 3 matrix or data frame, the names of metadata columns, or
 the name of a reduction. By default, the object's own.}
 
-\item{sample}{Each spot's section: a vector or the name of a metadata column. By default, Seurat's
-images or SpatialExperiment's \code{sample_id}.}
+\item{sample}{Each spot's section: a vector or the name of a metadata column. By default,
+Seurat's images or SpatialExperiment's \code{sample_id}.}
 
 \item{batch}{Groups whose technical differences are removed: a vector or the name of a metadata
 column. By default, the sections. \code{FALSE} for none.}
@@ -109,15 +110,15 @@ spatial graph. See \code{\link[=spatial_graph]{spatial_graph()}}.}
 }
 \value{
 For an object, the object with the metadata columns \verb{<name>_domain} and
-\verb{<name>_confidence}, the reduction \verb{<name>} and the fit, which \code{\link[=get_fit]{get_fit()}} returns. For a list of
-objects, the list. For matrices or a cohort, the \link{cantons_fit}.
+\verb{<name>_confidence}, the reduction \verb{<name>} and the fit, which \code{\link[=get_fit]{get_fit()}} returns. For a list
+of objects, the list. For matrices or a cohort, the \link{cantons_fit}.
 }
 \description{
 Finds one embedding \eqn{P} for all views \eqn{X_v} by minimising
 \eqn{\sum_v \alpha_v \|X_v - B_v P\|^2 + \lambda\,tr(P (\beta L_E + (1 - \beta) L_M) P^T)}, and
 then runs k-means on it. \eqn{E} is an ensemble of base clusterings, weighted spot by spot, and
-\eqn{M} the pointwise mutual information of the spatial graph. The view weights \eqn{\alpha_v} are
-learned. Time and memory are linear in the number of spots.
+\eqn{M} the pointwise mutual information of the spatial graph. The view weights \eqn{\alpha_v}
+are learned. Time and memory are linear in the number of spots.
 }
 \examples{
 tissue <- simulate_tissue(modalities = "adt")

@@ -22,8 +22,8 @@ section; or a \code{\link[=cohort]{cohort()}}.}
 \item{coords}{Positions: a spots x 2 or 3 matrix or data frame, the names of metadata columns, or
 the name of a reduction. By default, the object's own.}
 
-\item{sample}{Each spot's section: a vector or the name of a metadata column. By default, Seurat's
-images or SpatialExperiment's \code{sample_id}.}
+\item{sample}{Each spot's section: a vector or the name of a metadata column. By default,
+Seurat's images or SpatialExperiment's \code{sample_id}.}
 
 \item{assay, layer}{Where the counts are. In Seurat, an assay and its layer. In SpatialExperiment,
 the main or an alternative experiment and one of its assays. By default, the raw counts of one

@@ -31,8 +31,8 @@ that is 1/15 or more.
 
 \item{radius}{Distance, in the units of the positions.}
 
-\item{sample}{Each spot's section: a vector or the name of a metadata column. By default, Seurat's
-images or SpatialExperiment's \code{sample_id}.}
+\item{sample}{Each spot's section: a vector or the name of a metadata column. By default,
+Seurat's images or SpatialExperiment's \code{sample_id}.}
 
 \item{coords}{Positions: a spots x 2 or 3 matrix or data frame, the names of metadata columns, or
 the name of a reduction. By default, the object's own.}
