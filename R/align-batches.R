@@ -95,7 +95,7 @@ register <- function(own, reference, expected) {
   }
   covered <- apply(closeness(shifts), 2, coverage)
   surprise <- colSums((t(first_columns(shifts, length(expected))) - expected)^2)
-  shifts[which.min(ifelse(covered >= 0.9 * max(covered), surprise, Inf)), ]
+  shifts[which.min(ifelse(covered >= 0.75 * max(covered), surprise, Inf)), ]
 }
 
 # A row for each label that occurs, in order.

@@ -43,8 +43,8 @@ sample_rows <- function(points, size) {
   take_rows(points, as.integer(even_sample(seq_len(nrow(points)), size)))
 }
 
-# list(labels, confidence, view). Spots are less sure where few of their neighbours in `graph` agree,
-# since errors gather at borders.
+# list(labels, confidence, view). Spots are less sure where few of their neighbours in `graph`
+# agree, since errors gather at borders.
 consensus_clusters <- function(smoothed, k, graph, run, recipe = full_recipe) {
   view <- choose_view(smoothed, k, run, recipe)
   clusters <- call_core(

@@ -89,7 +89,7 @@ map_sections <- function(cohort, fun, ..., each = NULL) {
     # The job is part of the call, so that it can't clash with a global that `load` uses.
     running[[names[[i]]]] <- on_worker(names[[i]], future::future(
       as.call(list(run_section, job)),
-      substitute = FALSE, envir = globalenv(), seed = NULL, gc = FALSE,
+      substitute = FALSE, envir = globalenv(), seed = NULL,
       globals = needs$globals[names(needs$globals) != "load"], packages = needs$packages
     ))
     collect_finished()

@@ -11,8 +11,8 @@ smooth_over <- function(values, penalty, run, times = 1, exact = FALSE) {
 }
 
 # list(loadings, scores, values, squared_norm, converged, traces): the top eigenvectors of X' K X,
-# and X times them. With `exact`, as GraphPCA itself needs, they are converged tightly and the scores
-# are smoothed by K. Other steps only need the space that the components span.
+# and X times them. With `exact`, as GraphPCA itself needs, they are converged tightly and the
+# scores are smoothed by K. Other steps only need the space that the components span.
 find_components <- function(study, view, rank, run, penalty = list(), exact = FALSE) {
   tol <- if (exact) 2e-5 else 1e-2
   if (!is.null(study$cohort) && is.null(view$scores)) {

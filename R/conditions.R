@@ -3,14 +3,17 @@ abort_cantons <- function(message, kind, ..., .envir = parent.frame()) {
   cli::cli_abort(
     message,
     class = c(paste0("cantons_error_", kind), "cantons_error"),
-    call = user_call(), .envir = .envir, ...
+    call = user_call(),
+    .envir = .envir,
+    ...
   )
 }
 
 inform_cantons <- function(message, kind, .envir = parent.frame()) {
   cli::cli_inform(
     message,
-    class = c(paste0("cantons_message_", kind), "cantons_message"), .envir = .envir
+    class = c(paste0("cantons_message_", kind), "cantons_message"),
+    .envir = .envir
   )
 }
 
@@ -29,13 +32,18 @@ abort_unknown <- function(wanted, known, what) {
   known <- as.character(known)
   distance <- utils::adist(wanted[[1]], known, ignore.case = TRUE)
   nearest <- utils::head(known[order(distance)], 3)
+  # A name that needs as many edits as it has letters is no misspelling.
+  is_near <- min(distance, Inf) < nchar(wanted[[1]])
+  hint <- if (is_near) {
+    "Did you mean {.or {.val {nearest}}}?"
+  } else {
+    "Known names include {.val {examples}}."
+  }
   abort_cantons(
-    c(
-      "Can't find the {what} {.val {wanted}}.",
-      i = if (length(nearest) > 0) "Did you mean {.or {.val {nearest}}}?"
-    ),
+    c("Can't find the {what} {.val {wanted}}.", i = if (length(known) > 0) hint),
     "unknown_name",
-    nearest = nearest
+    nearest = nearest,
+    .envir = rlang::env(examples = utils::head(known, 3))
   )
 }
 

@@ -13,8 +13,8 @@
 #' @param n_domains The number of domains (up to 200), `"auto"`, or `NULL` for the embedding alone.
 #' @param coords Positions: a spots x 2 or 3 matrix or data frame, the names of metadata columns, or
 #'   the name of a reduction. By default, the object's own.
-#' @param sample Each spot's section: a vector or the name of a metadata column. By default, Seurat's
-#'   images or SpatialExperiment's `sample_id`.
+#' @param sample Each spot's section: a vector or the name of a metadata column. By default,
+#'   Seurat's images or SpatialExperiment's `sample_id`.
 #' @param batch Groups whose technical differences are removed: a vector or the name of a metadata
 #'   column. By default, the sections. `FALSE` for none.
 #' @param assay,layer Where the counts are. In Seurat, an assay and its layer. In SpatialExperiment,
@@ -40,8 +40,8 @@
 #' @param verbose Whether to show progress on long work.
 #'
 #' @return For an object, the object with the metadata columns `<name>_domain` and
-#'   `<name>_confidence`, the reduction `<name>` and the fit, which [get_fit()] returns. For a list of
-#'   objects, the list. For matrices or a cohort, the [cantons_fit].
+#'   `<name>_confidence`, the reduction `<name>` and the fit, which [get_fit()] returns. For a list
+#'   of objects, the list. For matrices or a cohort, the [cantons_fit].
 #' @seealso [cluster_domains()] for another number of domains, [predict.cantons_fit()] for a new
 #'   section, [plot_domains()] and [domain_markers()].
 #' @export

@@ -10,8 +10,8 @@
 #'   It ranks spots, and is not a probability.
 #' * `embedding`: spots x rank.
 #' * `coords`, `sample`: positions and sections.
-#' * `place`, and from [find_domains()] `sharp` and `broad`: the order in which spots were fitted, and
-#'   the two smoothed views that [cluster_domains()] clusters again.
+#' * `place`, and from [find_domains()] `sharp` and `broad`: the order in which spots were fitted,
+#'   and the two smoothed views that [cluster_domains()] clusters again.
 #'
 #' And of the model:
 #' * `loadings`: the features used x rank, or a list of them for several modalities.
@@ -46,7 +46,10 @@ print.cantons_fit <- function(x, ...) {
 }
 
 method_titles <- c(
-  cantons = "find_domains()", jgrnmf = "JGR-NMF", graphpca = "GraphPCA", smodel = "SMODEL"
+  cantons = "find_domains()",
+  jgrnmf = "JGR-NMF",
+  graphpca = "GraphPCA",
+  smodel = "SMODEL"
 )
 
 describe_fit <- function(fit) {
@@ -69,18 +72,28 @@ describe_recipes <- function(records) {
 #' @export
 summary.cantons_fit <- function(object, n_top = 5, ...) {
   check_count(n_top)
-  loadings <- first_loadings(object)
+  loadings <- do.call(
+    rbind,
+    Map(
+      `*`,
+      all_loadings(object),
+      sqrt(utils::head(object$error_weights, length(object$preprocessing)))
+    )
+  )
   strongest <- \(column) rownames(loadings)[utils::head(order(-abs(column)), n_top)]
   domains <- if (!is.null(object$domain)) {
     data.frame(
-      domain = levels(object$domain), spots = as.vector(table(object$domain)),
+      domain = levels(object$domain),
+      spots = as.vector(table(object$domain)),
       confidence = as.vector(tapply(object$confidence, object$domain, mean))
     )
   }
   structure(
     list(
-      description = c(describe_fit(object), describe_choices(object)), domains = domains,
-      view_weights = object$view_weights, domain_view_weights = object$domain_view_weights,
+      description = c(describe_fit(object), describe_choices(object)),
+      domains = domains,
+      view_weights = object$view_weights,
+      domain_view_weights = object$domain_view_weights,
       top_features = apply(loadings, 2, strongest, simplify = FALSE)
     ),
     class = "summary.cantons_fit"
@@ -103,8 +116,14 @@ describe_choices <- function(fit) {
 
 describe_settings <- function(params) {
   shown <- c(
-    "lambda", "lambda_expression", "beta", "alpha_spatial", "alpha_expression", "sigma",
-    "k_spatial", "algorithm"
+    "lambda",
+    "lambda_expression",
+    "beta",
+    "alpha_spatial",
+    "alpha_expression",
+    "sigma",
+    "k_spatial",
+    "algorithm"
   )
   values <- unlist(lapply(Filter(length, params[shown]), format, digits = 3))
   paste("Settings:", toString(paste(names(values), "=", values)))

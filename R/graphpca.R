@@ -18,8 +18,8 @@
 #' @param lambda_expression Strength of smoothing over each spot's `k_expression` nearest spots in
 #'   expression.
 #' @param k_spatial,k_expression Number of neighbours in each graph.
-#' @param refine Whether to relabel each spot once by the majority of its 15 nearest, as the authors'
-#'   tutorials do.
+#' @param refine Whether to relabel each spot once by the majority of its 15 nearest, as the
+#'   authors' tutorials do.
 #' @param normalize The recipe: `"pearson"` by default, or another of those in [find_domains()].
 #'
 #' @inherit find_domains return

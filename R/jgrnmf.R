@@ -24,8 +24,8 @@
 #' @param scaling What each gene is divided by: `"max"`, its maximum, as in the paper; `"rms"`, its
 #'   root mean square, as in the authors' code; or `"blend"`, `max^0.75 * rms^0.25`. The first does
 #'   better on spots and the second on single cells, and the blend does well on both.
-#' @param min_detected The share of spots in which a gene must be seen. The paper's 0.2 is harmful on
-#'   sparse data.
+#' @param min_detected The share of spots in which a gene must be seen. The paper's 0.2 is harmful
+#'   on sparse data.
 #' @param start For `"published"`, a list with the first `w` (features x rank) and `h` (rank x
 #'   spots). By default both are uniform random numbers.
 #' @param normalize The recipe: `"proportion"` by default, or another of those in [find_domains()]

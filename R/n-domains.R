@@ -44,7 +44,8 @@ most_auto_domains <- 20
 #
 # Distinct domains show as one number at which the bases all but coincide, and leave only noise
 # unexplained. Most tissue is instead graded and nested, and has no true number. There the choice is
-# the number whose maps agree best with the maps at all other numbers, the coarse ones counting most.
+# the number whose maps agree best with the maps at all other numbers, the coarse ones counting
+# most.
 choose_n_domains <- function(smoothed, run) {
   views <- lapply(Filter(Negate(is.null), smoothed[c("sharp", "broad")]), sample_rows, 4000)
   if (nrow(views[[1]]) < 2) {
@@ -55,7 +56,7 @@ choose_n_domains <- function(smoothed, run) {
 
   stability <- diag(ladders[[1]]$agreement)
   # Of two numbers that are about as stable, the larger says more.
-  score <- stability * levels^0.05
+  score <- stability * (levels / max(levels))^0.05
   best <- which.max(score)
   distinct <- stability[[best]] >= distinct_agreement &&
     leaves_only_noise(views[[1]], ladders[[1]]$example[[best]])

@@ -108,7 +108,8 @@ recall_views <- function(fit, study, run) {
       (length(names) > 1 && !setequal(names, names(fit$preprocessing)))
   ) {
     abort_cantons(
-      "{.arg newdata} must have the fit's modalities, {.val {names(fit$preprocessing)}}, not {.val {names}}.",
+      "{.arg newdata} must have the fit's modalities, {.val {names(fit$preprocessing)}},
+       not {.val {names}}.",
       "modalities"
     )
   }

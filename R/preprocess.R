@@ -154,7 +154,8 @@ fill_empty <- function(embedding, empty, graph) {
 report_empty <- function(empty) {
   if (any(empty)) {
     inform_cantons(
-      "{sum(empty)} spot{?s} ha{?s/ve} no counts, and will be labelled from {?its/their} neighbours.",
+      "{sum(empty)} spot{?s} ha{?s/ve} no counts, and will be labelled from
+       {?its/their} neighbours.",
       "empty_spots"
     )
   }

@@ -3,28 +3,29 @@
 #' Finds one embedding \eqn{P} for all views \eqn{X_v} by minimising
 #' \eqn{\sum_v \alpha_v \|X_v - B_v P\|^2 + \lambda\,tr(P (\beta L_E + (1 - \beta) L_M) P^T)}, and
 #' then runs k-means on it. \eqn{E} is an ensemble of base clusterings, weighted spot by spot, and
-#' \eqn{M} the pointwise mutual information of the spatial graph. The view weights \eqn{\alpha_v} are
-#' learned. Time and memory are linear in the number of spots.
+#' \eqn{M} the pointwise mutual information of the spatial graph. The view weights \eqn{\alpha_v}
+#' are learned. Time and memory are linear in the number of spots.
 #'
 #' @inheritParams find_domains
 #' @param base Base clusterings from any tool: the names of metadata columns, or a data frame with a
 #'   row for each spot. `NA` is allowed. With `NULL` they are made as in [find_domains()].
 #' @param rank Size of the embedding, up to 500. The default is 20.
-#' @param lambda Strength of the two graphs together. By default it is `"auto"`, read from the data as
-#'   in [find_domains()]. For `"published"` it is the authors' 10, or 1 below 1,500 spots.
+#' @param lambda Strength of the two graphs together. By default it is `"auto"`, read from the data
+#'   as in [find_domains()]. For `"published"` it is the authors' 10, or 1 below 1,500 spots.
 #' @param beta The ensemble's share of that strength. The default is 0.3 with your own `base`, and
 #'   otherwise 0.02. For `"published"` it is the authors' 0.2, or 0.9 below 1,500 spots.
 #' @param anchors For `"published"`, the number of anchors in each view.
 #' @param impute Whether to add the first RNA modality, with its zeros imputed, as a further view.
-#' @param algorithm `"published"` is the paper's anchor concept factorization, whose objective has no
-#'   minimum. `"constrained"` makes the weighted loadings orthonormal, and scales each view and each
-#'   graph so that their sizes and units do not matter. It also discounts views without a spatial
-#'   pattern, and base clusterings that do not follow the tissue.
+#' @param algorithm `"published"` is the paper's anchor concept factorization, whose objective has
+#'   no minimum. `"constrained"` makes the weighted loadings orthonormal, and scales each view and
+#'   each graph so that their sizes and units do not matter. It also discounts views without a
+#'   spatial pattern, and base clusterings that do not follow the tissue.
 #' @param k_spatial Number of spatial neighbours. The default is 6. For `"published"` it is the
 #'   authors' 12, or 3 below 1,500 spots.
 #' @param element_weights Whether to weigh each base clustering spot by spot. With `FALSE` the
 #'   ensemble is the plain co-association.
-#' @param max_iter,tol The most iterations, and the relative change of the objective at which to stop.
+#' @param max_iter,tol The most iterations, and the relative change of the objective at which to
+#'   stop.
 #'
 #' @inherit find_domains return
 #' @seealso [denoise()] for imputed and pseudo-expression, and `vignette("multi-omics")`.
@@ -125,10 +126,8 @@ run_smodel <- function(
   model$embedding <- fill_empty(model$embedding, empty_spots(views), spatial)
   clusters <- NULL
   if (!is.null(n_domains)) {
-    clusters <- c(
-      cluster_fit(model$embedding, ensemble$n_domains, study, views, spatial, run)[1:2],
-      ensemble["evidence"]
-    )
+    clusters <- c(kmeans_clusters(model$embedding, ensemble$n_domains, run), ensemble["evidence"])
+    check_found(clusters$labels, ensemble$n_domains, n_domains)
     model$domain_view_weights <- domain_view_weights(
       reduced,
       model,

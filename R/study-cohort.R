@@ -28,7 +28,7 @@ on_workers <- function(run) {
 survey_section <- function(section, reading, batch, run) {
   tissue <- read_section_quietly(section, reading, batch)
   study <- arrange_tissue(tissue, do.call(new_run, run))
-  study$weight <- sum(vapply(study$modalities, \(modality) sum(modality$raw$totals), numeric(1)))
+  study$weight <- sum(study$modalities[[1]]$raw$totals)
   study$order <- match(study$spots, tissue$fitted)
   study$modalities <- lapply(study$modalities, function(modality) {
     list(features = modality$features, kind = modality$kind, oddities = modality$raw$oddities)

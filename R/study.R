@@ -39,7 +39,7 @@ arrange_tissue <- function(tissue, run) {
     summary
   }
   summaries <- lapply(tissue$modalities, scan)
-  content <- Reduce(`+`, lapply(summaries, `[[`, "totals"), numeric(length(tissue$fitted)))
+  content <- if (length(summaries) > 0) summaries[[1]]$totals else numeric(length(tissue$fitted))
   order <- call_core(
     "curve_order",
     coords = tissue$coords, sample = tissue$sample, weights = content, run = run

@@ -1,6 +1,6 @@
 # A view is a modality as the solvers see it: which features, and how the core normalises them as
-# it reads. An entry is (transform(count; size of the spot, factor of the feature) - centre) * weight,
-# with factors, centres and weights as features x batches matrices.
+# it reads. An entry is (transform(count; size of the spot, factor of the feature) - centre) *
+# weight, with factors, centres and weights as features x batches matrices.
 #
 # A view may instead be list(scores), a dense spots x features matrix, or list(scores, loadings),
 # their product.

@@ -20,7 +20,8 @@ test_that("without sigma, every neighbour is kept", {
 test_that("counts are compared in the components of their scaled proportions", {
   tissue <- small_tissue()
   shares <- dense_normalize(tissue$counts, "proportion")
-  components <- stats::prcomp(t(shares / sqrt(rowMeans(shares^2))), rank. = 50)$x
+  blend <- apply(shares, 1, max)^0.75 * sqrt(rowMeans(shares^2))^0.25
+  components <- stats::prcomp(t(shares / blend), rank. = 50)$x
   graph <- adaptive_graph(tissue$counts, sigma = 0.3)
   expect_close(graph, dense_adaptive_graph(components, 20, 0.3), 0.05)
   expect_identical(rownames(graph), colnames(tissue$counts))

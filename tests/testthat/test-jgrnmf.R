@@ -26,9 +26,10 @@ test_that("the published algorithm is updates (19) and (20)", {
   }
 })
 
-test_that("it scales each gene either way, and stops when H settles", {
+test_that("it scales each gene as asked, and stops when H settles", {
   divisors <- list(max = apply(shares, 1, max), rms = sqrt(rowMeans(shares^2)))
-  graph <- dense_mutual_knn(tissue$coords, 6)
+  divisors$blend <- divisors$max^0.75 * divisors$rms^0.25
+  graph <- 1.5 * dense_mutual_knn(tissue$coords, 6)
   for (scaling in names(divisors)) {
     fit <- jgrnmf(algorithm = "published", start = start, alpha_expression = 0, scaling = scaling)
     expected <- dense_nmf_updates(shares / divisors[[scaling]], start$w, start$h, graph, 500, 0.05)
@@ -50,7 +51,7 @@ test_that("the objective never rises", {
 test_that("the constrained algorithm ends at a minimum, with loadings of unit length", {
   x <- shares / sqrt(rowMeans(shares^2))
   graph <- dense_mutual_knn(tissue$coords, 6)
-  fit <- jgrnmf(alpha_expression = 0, tol = 1e-7)
+  fit <- jgrnmf(alpha_spatial = 1, alpha_expression = 0, scaling = "rms", tol = 1e-7)
   w <- fit$loadings
   h <- t(fit$embedding)
   expect_close(colSums(w^2), rep(1, 4))

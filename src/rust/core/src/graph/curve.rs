@@ -17,7 +17,9 @@ pub fn curve_order(points: &[[f64; 3]], sections: &[u32], weights: &[f64]) -> Ve
 
     let mut order = Vec::with_capacity(points.len());
     for spots in members.iter().rev().filter(|spots| !spots.is_empty()) {
-        let frame = Frame::new(spots.iter().map(|&i| (points[i], 1.0 + weights[i].abs())));
+        let largest = spots.iter().map(|&i| weights[i].abs()).fold(f64::MIN_POSITIVE, f64::max);
+        let frame =
+            Frame::new(spots.iter().map(|&i| (points[i], 0.1 + weights[i].abs() / largest)));
         let key = |&i: &usize| (frame.morton_code(points[i]), (weights[i] as f32).to_bits(), i);
         let mut keys: Vec<_> = spots.par_iter().map(key).collect();
         keys.par_sort_unstable();
