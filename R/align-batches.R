@@ -6,7 +6,14 @@ align_batches <- function(embedding, batch, run, removed = NULL) {
   if (nlevels(batch) == 1) {
     return(embedding)
   }
-  embedding + batch_shifts(embedding, batch, run, removed)[as.integer(batch), , drop = FALSE]
+  embedding + by_spot(batch_shifts(embedding, batch, run, removed), batch)
+}
+
+# A row per batch as a row per spot.
+by_spot <- function(rows, batch) unname(rows)[as.integer(batch), , drop = FALSE]
+
+centre_batches <- function(values, batch) {
+  values - by_spot(group_means(values, as.integer(batch)), batch)
 }
 
 # Batches x components: what centring took from the scores that `loadings` map to the views.
@@ -45,7 +52,7 @@ align_to <- function(embedding, batch, reference, run) {
   reference <- landmarks(reference, seq_len(nrow(reference)), run)
   shift <- \(spots) register(landmarks(embedding, spots, run), reference, numeric(ncol(embedding)))
   shifts <- do.call(rbind, lapply(split(seq_along(batch), batch), shift))
-  embedding + unname(shifts)[as.integer(batch), , drop = FALSE]
+  embedding + by_spot(shifts, batch)
 }
 
 n_landmarks <- 24
@@ -96,10 +103,4 @@ register <- function(own, reference, expected) {
   covered <- apply(closeness(shifts), 2, coverage)
   surprise <- colSums((t(first_columns(shifts, length(expected))) - expected)^2)
   shifts[which.min(ifelse(covered >= 0.75 * max(covered), surprise, Inf)), ]
-}
-
-# A row for each label that occurs, in order.
-group_means <- function(points, labels) {
-  sums <- rowsum(points, labels)
-  unname(sums / tabulate(labels)[as.integer(rownames(sums))])
 }

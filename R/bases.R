@@ -4,12 +4,8 @@
 base_clusterings <- function(points, levels, start, count, run) {
   call_core(
     "base_clusterings",
-    points = points,
-    lowest = min(levels),
-    highest = max(levels),
-    start = min(start, nrow(points)),
-    count = count,
-    run = run
+    points = points, lowest = min(levels), highest = max(levels), start = min(start, nrow(points)),
+    count = count, run = run
   )
 }
 
@@ -49,8 +45,7 @@ consensus_clusters <- function(smoothed, k, graph, run, recipe = full_recipe) {
   view <- choose_view(smoothed, k, run, recipe)
   clusters <- call_core(
     "consensus",
-    bases = draw_bases(smoothed[[view]], k, run, recipe),
-    run = run
+    bases = draw_bases(smoothed[[view]], k, run, recipe), run = run
   )
   if (!is.null(graph)) {
     shares <- smooth_over(one_hot(clusters$labels), standard_penalty(graph), run)

@@ -17,11 +17,7 @@ nearest_centres <- function(points, centres, run) {
 leiden_clusters <- function(points, k, run) {
   neighbours <- min(20, nrow(points))
   shared <- weigh_neighbours(
-    expression_distances(points, neighbours, run),
-    neighbours + 1,
-    NULL,
-    "shared",
-    run
+    expression_distances(points, neighbours, run), neighbours + 1, NULL, "shared", run
   )
   graph <- as_igraph(shared)
   at <- function(log_resolution) {

@@ -21,12 +21,7 @@ find_components <- function(study, view, rank, run, penalty = list(), exact = FA
   solve <- function(view, shard, run) {
     call_core(
       "components",
-      view = view,
-      penalty = shard$penalty,
-      rank = rank,
-      tol = tol,
-      rough = !exact,
-      run = run
+      view = view, penalty = shard$penalty, rank = rank, tol = tol, rough = !exact, run = run
     )
   }
   found <- map_shards(study, view, solve, penalty = penalty, run = run)[[1]]
@@ -75,40 +70,4 @@ central_view <- function(study, view, rank, run) {
   }
   rank <- min(max(4 * rank, 100), length(view$features), n_spots(study))
   find_components(study, view, rank, run)[c("scores", "loadings")]
-}
-
-first_columns <- function(matrix, count) matrix[, seq_len(min(count, ncol(matrix))), drop = FALSE]
-
-centre_columns <- function(matrix) matrix - rep(colMeans(matrix), each = nrow(matrix))
-
-# Moran's I of each column.
-autocorrelation <- function(values, graph) {
-  values <- centre_columns(values)
-  colSums(values * as.matrix(graph %*% values)) *
-    reciprocal(colSums(Matrix::colSums(graph) * values^2))
-}
-
-# A few thousand spots in compact patches, which keep their neighbours: a sample on which to
-# choose a setting. Spots follow a space-filling curve, so a run of them is a patch.
-patch_sample <- function(n, size, patches = 16) {
-  if (n <= size) {
-    return(seq_len(n))
-  }
-  length <- size %/% patches
-  starts <- round((seq_len(patches) - 0.5) * n / patches - length / 2)
-  as.integer(outer(seq_len(length), starts, `+`))
-}
-
-sub_graph <- function(graph, spots) {
-  if (length(spots) == nrow(graph)) graph else graph[spots, spots, drop = FALSE]
-}
-
-with_run_seed <- function(run, code) {
-  withr::with_seed(
-    run$seed,
-    code,
-    .rng_kind = "Mersenne-Twister",
-    .rng_normal_kind = "Inversion",
-    .rng_sample_kind = "Rejection"
-  )
 }

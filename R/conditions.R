@@ -1,19 +1,14 @@
 # Every error is a `cantons_error` with a subclass for its kind, and shows the user's own call.
 abort_cantons <- function(message, kind, ..., .envir = parent.frame()) {
   cli::cli_abort(
-    message,
-    class = c(paste0("cantons_error_", kind), "cantons_error"),
-    call = user_call(),
-    .envir = .envir,
-    ...
+    message, class = c(paste0("cantons_error_", kind), "cantons_error"), call = user_call(),
+    .envir = .envir, ...
   )
 }
 
 inform_cantons <- function(message, kind, .envir = parent.frame()) {
   cli::cli_inform(
-    message,
-    class = c(paste0("cantons_message_", kind), "cantons_message"),
-    .envir = .envir
+    message, class = c(paste0("cantons_message_", kind), "cantons_message"), .envir = .envir
   )
 }
 

@@ -50,22 +50,10 @@
 #' fit <- find_domains(tissue$counts, coords = tissue$coords)
 #' summary(fit)
 #' plot_domains(fit)
-find_domains <- function(
-  x,
-  n_domains = "auto",
-  coords = NULL,
-  sample = NULL,
-  batch = NULL,
-  assay = NULL,
-  layer = NULL,
-  features = NULL,
-  normalize = NULL,
-  graph = NULL,
-  name = "cantons",
-  seed = 1,
-  threads = NULL,
-  verbose = interactive()
-) {
+find_domains <- function(x, n_domains = "auto",
+                         coords = NULL, sample = NULL, batch = NULL, assay = NULL, layer = NULL,
+                         features = NULL, normalize = NULL, graph = NULL, name = "cantons",
+                         seed = 1, threads = NULL, verbose = interactive()) {
   check_n_domains(n_domains)
   run <- new_run(seed, threads, verbose)
   study <- start_fit(x, n_domains, 60, 12, coords, sample, batch, assay, layer, graph, name, run)
@@ -75,11 +63,8 @@ find_domains <- function(
 fit_domains <- function(study, n_domains, normalize, features, name, run, recipe = full_recipe) {
   graph <- study_graph(study, "knn", 6, run)
   plan <- list(
-    n_features = 1000,
-    rank_by = by_autocorrelation(graph),
-    scaling = "pooled",
-    scaling_as_given = "centre",
-    min_detected = seen_often(study)
+    n_features = 1000, rank_by = by_autocorrelation(graph), scaling = "pooled",
+    scaling_as_given = "centre", min_detected = seen_often(study)
   )
   views <- prepare_views(study, normalize, features, plan, run)
   report_empty(empty_spots(views))
@@ -88,13 +73,7 @@ fit_domains <- function(study, n_domains, normalize, features, name, run, recipe
   })
   weights <- view_priors(reduced, graph)
   smoothed <- smooth_views(
-    study,
-    views,
-    weights,
-    join_views(study, reduced, weights, graph, run),
-    graph,
-    run,
-    recipe
+    study, views, weights, join_views(study, reduced, weights, graph, run), graph, run, recipe
   )
 
   clusters <- NULL
@@ -107,18 +86,12 @@ fit_domains <- function(study, n_domains, normalize, features, name, run, recipe
     check_found(clusters$labels, choice$n_domains, n_domains)
   }
   model <- list(
-    embedding = smoothed$linear,
-    loadings = smoothed$loadings,
-    view_weights = weights,
-    error_weights = error_weights(reduced, weights),
-    sharp = smoothed$sharp,
-    broad = smoothed$broad,
+    embedding = smoothed$linear, loadings = smoothed$loadings, view_weights = weights,
+    error_weights = error_weights(reduced, weights), sharp = smoothed$sharp, broad = smoothed$broad,
     convergence = list(converged = TRUE, objective = numeric())
   )
   params <- list(
-    rank = ncol(smoothed$linear),
-    lambda = broad_units * smoothed$unit,
-    k_spatial = 6,
+    rank = ncol(smoothed$linear), lambda = broad_units * smoothed$unit, k_spatial = 6,
     view = clusters$view
   )
   new_fit("cantons", study, views, model, clusters, params, name, run)

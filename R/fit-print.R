@@ -75,25 +75,21 @@ summary.cantons_fit <- function(object, n_top = 5, ...) {
   loadings <- do.call(
     rbind,
     Map(
-      `*`,
-      all_loadings(object),
+      `*`, all_loadings(object),
       sqrt(utils::head(object$error_weights, length(object$preprocessing)))
     )
   )
   strongest <- \(column) rownames(loadings)[utils::head(order(-abs(column)), n_top)]
   domains <- if (!is.null(object$domain)) {
     data.frame(
-      domain = levels(object$domain),
-      spots = as.vector(table(object$domain)),
+      domain = levels(object$domain), spots = as.vector(table(object$domain)),
       confidence = as.vector(tapply(object$confidence, object$domain, mean))
     )
   }
   structure(
     list(
-      description = c(describe_fit(object), describe_choices(object)),
-      domains = domains,
-      view_weights = object$view_weights,
-      domain_view_weights = object$domain_view_weights,
+      description = c(describe_fit(object), describe_choices(object)), domains = domains,
+      view_weights = object$view_weights, domain_view_weights = object$domain_view_weights,
       top_features = apply(loadings, 2, strongest, simplify = FALSE)
     ),
     class = "summary.cantons_fit"

@@ -1,20 +1,8 @@
 # The life of a fit: what the four fitting functions do before and after their own method.
 
 # Checks the shared arguments and reads `x`. `rank` and `neighbours` size the job.
-start_fit <- function(
-  x,
-  n_domains,
-  rank,
-  neighbours,
-  coords,
-  sample,
-  batch,
-  assay,
-  layer,
-  graph,
-  name,
-  run
-) {
+start_fit <- function(x, n_domains, rank, neighbours, coords, sample, batch, assay, layer, graph,
+                      name, run) {
   check_result_name(x, name)
   if (!is_cohort(x)) {
     check_fit_memory(list_spots(as_containers(x))$n, rank, neighbours)
@@ -37,34 +25,23 @@ new_fit <- function(method, study, views, model, clusters, params, name, run) {
   model$convergence$iterations <- length(model$convergence$objective)
   normalize <- vapply(views, `[[`, character(1), "recipe")
   shared <- list(
-    name = name,
-    n_domains = if (!is.null(clusters)) nlevels(domains$domain),
+    name = name, n_domains = if (!is.null(clusters)) nlevels(domains$domain),
     normalize = if (length(views) == 1) unname(normalize) else normalize,
-    features = unname(vapply(loadings, nrow, integer(1))),
-    own_graph = !is.null(study$graph),
-    seed = run$seed,
-    y_down = study$y_down,
-    sections = study$sections
+    features = unname(vapply(loadings, nrow, integer(1))), own_graph = !is.null(study$graph),
+    seed = run$seed, y_down = study$y_down, sections = study$sections
   )
   fit <- list(
-    domain = domains$domain,
-    confidence = domains$confidence,
-    embedding = embedding,
+    domain = domains$domain, confidence = domains$confidence, embedding = embedding,
     loadings = if (length(views) == 1) loadings[[1]] else loadings,
     coords = in_input_order(study$coords, study) * if (study$unplaced) NA else 1,
-    sample = in_input_order(study$sample, study),
-    preprocessing = lapply(views, view_record),
+    sample = in_input_order(study$sample, study), preprocessing = lapply(views, view_record),
     view_weights = model$view_weights %||% rlang::set_names(1, names(views)),
-    domain_view_weights = model$domain_view_weights,
-    error_weights = model$error_weights %||% 1,
+    domain_view_weights = model$domain_view_weights, error_weights = model$error_weights %||% 1,
     place = in_input_order(seq_len(n_spots(study)), study),
     sharp = if (!is.null(model$sharp)) in_input_order(model$sharp, study),
     broad = if (!is.null(model$broad)) in_input_order(model$broad, study),
-    evidence = clusters$evidence,
-    params = c(params, shared, study$reading),
-    convergence = model$convergence,
-    method = method,
-    format_version = 1L
+    evidence = clusters$evidence, params = c(params, shared, study$reading),
+    convergence = model$convergence, method = method, format_version = 1L
   )
   structure(fit, class = "cantons_fit")
 }

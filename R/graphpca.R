@@ -30,28 +30,11 @@
 #' fit <- run_graphpca(tissue$counts, n_domains = 4, coords = tissue$coords)
 #' summary(fit)
 #' score_domains(fit, tissue$domain)
-run_graphpca <- function(
-  x,
-  n_domains = NULL,
-  rank = NULL,
-  lambda = 0.5,
-  lambda_expression = 0,
-  k_spatial = 6,
-  k_expression = 10,
-  refine = FALSE,
-  coords = NULL,
-  sample = NULL,
-  batch = NULL,
-  assay = NULL,
-  layer = NULL,
-  features = NULL,
-  normalize = NULL,
-  graph = NULL,
-  name = "graphpca",
-  seed = 1,
-  threads = NULL,
-  verbose = interactive()
-) {
+run_graphpca <- function(x, n_domains = NULL, rank = NULL, lambda = 0.5, lambda_expression = 0,
+                         k_spatial = 6, k_expression = 10, refine = FALSE,
+                         coords = NULL, sample = NULL, batch = NULL, assay = NULL, layer = NULL,
+                         features = NULL, normalize = NULL, graph = NULL, name = "graphpca",
+                         seed = 1, threads = NULL, verbose = interactive()) {
   check_n_domains(n_domains)
   check_count(rank, max = max_rank, null = TRUE)
   check_number(lambda, 0, max_strength, auto = TRUE)
@@ -61,18 +44,7 @@ run_graphpca <- function(
   check_flag(refine)
   run <- new_run(seed, threads, verbose)
   study <- start_fit(
-    x,
-    n_domains,
-    rank %||% 50,
-    k_spatial,
-    coords,
-    sample,
-    batch,
-    assay,
-    layer,
-    graph,
-    name,
-    run
+    x, n_domains, rank %||% 50, k_spatial, coords, sample, batch, assay, layer, graph, name, run
   )
 
   modality <- only_modality(study)
@@ -81,18 +53,11 @@ run_graphpca <- function(
   })[[1]]
   spatial <- study_graph(study, "knn", k_spatial, run)
   plan <- list(
-    n_features = 3000,
-    scaling = "z",
-    min_detected = seen_often(study),
+    n_features = 3000, scaling = "z", min_detected = seen_often(study),
     rank_by = if (study$unplaced) by_autocorrelation(spatial) else sparkx_evidence
   )
   view <- prepare_view(
-    study,
-    modality,
-    recipe,
-    resolve_features(features, study)[[modality]],
-    plan,
-    run
+    study, modality, recipe, resolve_features(features, study)[[modality]], plan, run
   )
   views <- rlang::set_names(list(view), modality)
   rank <- fitting_rank(rank, 50, length(view$features), study)
@@ -117,10 +82,7 @@ run_graphpca <- function(
   embedding <- fill_empty(found$scores, empty_spots(views), spatial)
   if (recipe != "none") {
     embedding <- align_batches(
-      embedding,
-      study$batch,
-      run,
-      removed_by_centring(views, list(found$loadings))
+      embedding, study$batch, run, removed_by_centring(views, list(found$loadings))
     )
   }
   clusters <- cluster_fit(embedding, n_domains, study, views, spatial, run)

@@ -39,35 +39,14 @@
 #' fit <- run_jgrnmf(tissue$counts, n_domains = 4, coords = tissue$coords)
 #' fit
 #' plot_domains(fit)
-run_jgrnmf <- function(
-  x,
-  n_domains = NULL,
-  rank = NULL,
-  alpha_spatial = 1.5,
-  alpha_expression = 0.1,
-  k_spatial = 6,
-  k_max = 20,
-  sigma = "auto",
-  algorithm = c("constrained", "published"),
-  max_iter = 500,
-  tol = NULL,
-  weighting = c("shared", "mutual"),
-  scaling = c("blend", "rms", "max"),
-  min_detected = 0,
-  start = NULL,
-  coords = NULL,
-  sample = NULL,
-  batch = NULL,
-  assay = NULL,
-  layer = NULL,
-  features = NULL,
-  normalize = NULL,
-  graph = NULL,
-  name = "jgrnmf",
-  seed = 1,
-  threads = NULL,
-  verbose = interactive()
-) {
+run_jgrnmf <- function(x, n_domains = NULL, rank = NULL, alpha_spatial = 1.5,
+                       alpha_expression = 0.1, k_spatial = 6, k_max = 20, sigma = "auto",
+                       algorithm = c("constrained", "published"), max_iter = 500, tol = NULL,
+                       weighting = c("shared", "mutual"), scaling = c("blend", "rms", "max"),
+                       min_detected = 0, start = NULL,
+                       coords = NULL, sample = NULL, batch = NULL, assay = NULL, layer = NULL,
+                       features = NULL, normalize = NULL, graph = NULL, name = "jgrnmf", seed = 1,
+                       threads = NULL, verbose = interactive()) {
   check_n_domains(n_domains)
   check_count(rank, max = max_rank, null = TRUE)
   check_number(alpha_spatial, 0, max_strength, auto = TRUE)
@@ -84,26 +63,12 @@ run_jgrnmf <- function(
   tol <- tol %||% c(constrained = 1e-5, published = 0.05)[[algorithm]]
   run <- new_run(seed, threads, verbose)
   study <- start_fit(
-    x,
-    n_domains,
-    rank %||% 20,
-    k_spatial + k_max,
-    coords,
-    sample,
-    batch,
-    assay,
-    layer,
-    graph,
-    name,
+    x, n_domains, rank %||% 20, k_spatial + k_max, coords, sample, batch, assay, layer, graph, name,
     run
   )
 
   views <- non_negative_view(
-    study,
-    normalize,
-    features,
-    jgrnmf_plan(study, scaling, min_detected),
-    run
+    study, normalize, features, jgrnmf_plan(study, scaling, min_detected), run
   )
   view <- views[[1]]
   rank <- fitting_rank(rank, 20, length(view$features), study)
@@ -121,20 +86,13 @@ run_jgrnmf <- function(
 
   model <- call_core(
     "nmf",
-    view = central_view(study, view, rank, run),
-    penalty = penalty,
-    rank = rank,
-    start = start,
-    max_iter = max_iter,
-    tol = tol,
-    run = run
+    view = central_view(study, view, rank, run), penalty = penalty, rank = rank, start = start,
+    max_iter = max_iter, tol = tol, run = run
   )
   warn_unconverged(model$convergence)
   report_empty(empty_spots(views))
   model$embedding <- fill_empty(
-    model$embedding,
-    empty_spots(views),
-    study_graph(study, "knn", k_spatial, run)
+    model$embedding, empty_spots(views), study_graph(study, "knn", k_spatial, run)
   )
   model$loadings <- list(model$loadings)
   clusters <- cluster_fit(model$embedding, n_domains, study, views, spatial, run)
@@ -157,9 +115,7 @@ run_jgrnmf <- function(
 
 jgrnmf_plan <- function(study, scaling = "blend", min_detected = 0) {
   list(
-    n_features = 2000,
-    rank_by = feature_variances,
-    scaling = scaling,
+    n_features = 2000, rank_by = feature_variances, scaling = scaling,
     min_detected = floor(min_detected * n_spots(study)) + 1
   )
 }

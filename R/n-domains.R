@@ -18,18 +18,12 @@ resolve_n_domains <- function(n_domains, smoothed, study, views, graph, run) {
 # without regard to space, or noise would pass.
 has_spatial_structure <- function(view, study, graph, run) {
   plan <- list(
-    n_features = 1000,
-    rank_by = feature_variances,
-    scaling = "pooled",
-    scaling_as_given = "centre",
+    n_features = 1000, rank_by = feature_variances, scaling = "pooled", scaling_as_given = "centre",
     min_detected = seen_often(study)
   )
   recipe <- if (view$recipe %in% c("pearson", "proportion")) "log" else view$recipe
   scores <- reduce_view(
-    study,
-    prepare_view(study, view$name, recipe, NULL, plan, run),
-    20,
-    run
+    study, prepare_view(study, view$name, recipe, NULL, plan, run), 20, run
   )$scores
   spots <- patch_sample(nrow(graph), 50000)
   graph <- sub_graph(graph, spots)

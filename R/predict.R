@@ -20,20 +20,10 @@
 #' fit <- find_domains(tissue$counts[, first], 4, coords = tissue$coords[first, ])
 #' new <- predict(fit, tissue$counts[, !first], coords = tissue$coords[!first, ])
 #' table(new$domain, tissue$domain[!first])
-predict.cantons_fit <- function(
-  object,
-  newdata,
-  coords = NULL,
-  sample = NULL,
-  batch = NULL,
-  assay = NULL,
-  layer = NULL,
-  graph = NULL,
-  name = NULL,
-  threads = NULL,
-  verbose = interactive(),
-  ...
-) {
+predict.cantons_fit <- function(object, newdata,
+                                coords = NULL, sample = NULL, batch = NULL, assay = NULL,
+                                layer = NULL, graph = NULL, name = NULL, threads = NULL,
+                                verbose = interactive(), ...) {
   rlang::check_dots_empty()
   check_fit(object)
   if (missing(newdata)) {
@@ -50,17 +40,7 @@ predict.cantons_fit <- function(
     several <- length(object$preprocessing) > 1 && !is.null(recalled)
     assay <- assay %||% if (several) names(object$preprocessing)
     start_fit(
-      newdata,
-      NULL,
-      ncol(object$embedding),
-      12,
-      coords,
-      sample,
-      batch,
-      assay,
-      layer,
-      graph,
-      name,
+      newdata, NULL, ncol(object$embedding), 12, coords, sample, batch, assay, layer, graph, name,
       run
     )
   }
@@ -75,9 +55,7 @@ predict.cantons_fit <- function(
     embedding <- align_to(embedding, study$batch, known$points, run)
   }
   model <- list(
-    embedding = embedding,
-    loadings = loadings,
-    view_weights = object$view_weights,
+    embedding = embedding, loadings = loadings, view_weights = object$view_weights,
     error_weights = object$error_weights,
     convergence = list(converged = TRUE, objective = numeric())
   )
@@ -115,9 +93,7 @@ recall_views <- function(fit, study, run) {
   }
   names <- if (length(names) > 1) names(fit$preprocessing) else names
   Map(
-    \(name, record) recall_view(study, name, pooled_record(record), run),
-    names,
-    fit$preprocessing
+    \(name, record) recall_view(study, name, pooled_record(record), run), names, fit$preprocessing
   )
 }
 
@@ -151,18 +127,13 @@ recall_view <- function(study, name, record, run) {
 embed_like <- function(fit, study, views, loadings, run) {
   params <- fit$params
   graph <- study_graph(
-    study,
-    if (fit$method == "jgrnmf") "mutual_knn" else "knn",
-    params$k_spatial,
-    run
+    study, if (fit$method == "jgrnmf") "mutual_knn" else "knn", params$k_spatial, run
   )
   if (fit$method == "jgrnmf") {
     view <- central_view(study, views[[1]], ncol(fit$embedding), run)
     scores <- call_core(
       "nmf_scores",
-      view = view,
-      loadings = loadings[[1]],
-      penalty = penalty_term(graph, params$alpha_spatial),
+      view = view, loadings = loadings[[1]], penalty = penalty_term(graph, params$alpha_spatial),
       run = run
     )
     return(fill_empty(scores, empty_spots(views), graph))
@@ -174,9 +145,7 @@ embed_like <- function(fit, study, views, loadings, run) {
     fit$method,
     graphpca = smooth_over(scores, penalty_term(graph, params$lambda), run, exact = TRUE),
     smodel = smooth_over(
-      scores,
-      penalty_term(graph, smoothing_unit(scores, graph, run) * broad_units / 2),
-      run
+      scores, penalty_term(graph, smoothing_unit(scores, graph, run) * broad_units / 2), run
     ),
     cantons = smooth_like(params, study, scores, graph, run)
   )

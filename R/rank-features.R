@@ -24,9 +24,7 @@ feature_autocorrelations <- function(study, view, graph, run) {
       view$modality <- subset_modality(view$modality, spots)
       call_core(
         "autocovariances",
-        view = view,
-        graph = sub_graph(shard$penalty[[1]]$graph, spots),
-        run = run
+        view = view, graph = sub_graph(shard$penalty[[1]]$graph, spots), run = run
       )
     })
   }

@@ -66,29 +66,21 @@ join_views <- function(study, reduced, weights, graph, run) {
   if (length(reduced) == 1) {
     view <- reduced[[1]]
     return(list(
-      scores = first_columns(view$scores, rank),
-      error_weights = error_weights(reduced, weights),
+      scores = first_columns(view$scores, rank), error_weights = error_weights(reduced, weights),
       loadings = list(view$scale * first_columns(view$loadings, rank))
     ))
   }
   stacked <- stack_scores(reduced, weights)
   joint <- find_components(
-    study,
-    list(scores = stacked),
-    min(rank, dim(stacked)),
-    run,
-    standard_penalty(graph)
+    study, list(scores = stacked), min(rank, dim(stacked)), run, standard_penalty(graph)
   )
   owner <- rep(seq_along(reduced), vapply(reduced, \(view) ncol(view$scores), integer(1)))
   back <- function(v) {
-    reduced[[v]]$loadings %*%
-      joint$loadings[owner == v, , drop = FALSE] *
-      reduced[[v]]$scale /
-      sqrt(weights[[v]])
+    rotation <- joint$loadings[owner == v, , drop = FALSE]
+    reduced[[v]]$scale / sqrt(weights[[v]]) * reduced[[v]]$loadings %*% rotation
   }
   list(
-    scores = joint$scores,
-    error_weights = error_weights(reduced, weights),
+    scores = joint$scores, error_weights = error_weights(reduced, weights),
     loadings = lapply(seq_along(reduced), back)
   )
 }

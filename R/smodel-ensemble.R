@@ -13,18 +13,13 @@ read_bases <- function(x, base, study) {
   }
   read <- function(labels, name) {
     labels <- read_labels(
-      NULL,
-      labels,
-      study$n_input,
-      study$spot_names,
-      arg = paste0("base$", name)
+      NULL, labels, study$n_input, study$spot_names, arg = paste0("base$", name)
     )
     labels <- labels[study$spots]
     match(labels, unique(labels[!is.na(labels)]))
   }
   Map(
-    read,
-    columns,
+    read, columns,
     ifelse(nzchar(rlang::names2(columns)), rlang::names2(columns), seq_along(columns))
   )
 }
@@ -56,13 +51,7 @@ smodel_ensemble <- function(bases, n_domains, study, views, reduced, priors, gra
   delayedAssign(
     "smoothed",
     smooth_views(
-      study,
-      views,
-      priors,
-      join_views(study, reduced, priors, graph, run),
-      graph,
-      run,
-      recipe
+      study, views, priors, join_views(study, reduced, priors, graph, run), graph, run, recipe
     )
   )
   choice <- if (!is.null(n_domains)) {

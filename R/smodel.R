@@ -34,33 +34,12 @@
 #' tissue <- simulate_tissue(modalities = "adt")
 #' fit <- run_smodel(list(rna = tissue$counts, adt = tissue$adt), 4, coords = tissue$coords)
 #' summary(fit)
-run_smodel <- function(
-  x,
-  n_domains = "auto",
-  base = NULL,
-  rank = NULL,
-  lambda = NULL,
-  beta = NULL,
-  anchors = 100,
-  impute = FALSE,
-  algorithm = c("constrained", "published"),
-  k_spatial = NULL,
-  element_weights = TRUE,
-  max_iter = 50,
-  tol = 1e-4,
-  coords = NULL,
-  sample = NULL,
-  batch = NULL,
-  assay = NULL,
-  layer = NULL,
-  features = NULL,
-  normalize = NULL,
-  graph = NULL,
-  name = "smodel",
-  seed = 1,
-  threads = NULL,
-  verbose = interactive()
-) {
+run_smodel <- function(x, n_domains = "auto", base = NULL, rank = NULL, lambda = NULL, beta = NULL,
+                       anchors = 100, impute = FALSE, algorithm = c("constrained", "published"),
+                       k_spatial = NULL, element_weights = TRUE, max_iter = 50, tol = 1e-4,
+                       coords = NULL, sample = NULL, batch = NULL, assay = NULL, layer = NULL,
+                       features = NULL, normalize = NULL, graph = NULL, name = "smodel", seed = 1,
+                       threads = NULL, verbose = interactive()) {
   check_n_domains(n_domains)
   check_count(rank, max = max_rank, null = TRUE)
   check_number(lambda, 0, max_strength, auto = TRUE, null = TRUE)
@@ -74,18 +53,8 @@ run_smodel <- function(
   check_number(tol, min = 0)
   run <- new_run(seed, threads, verbose)
   study <- start_fit(
-    x,
-    n_domains,
-    (rank %||% 20) + 60,
-    k_spatial %||% 12,
-    coords,
-    sample,
-    batch,
-    assay,
-    layer,
-    graph,
-    name,
-    run
+    x, n_domains, (rank %||% 20) + 60, k_spatial %||% 12, coords, sample, batch, assay, layer,
+    graph, name, run
   )
   bases <- read_bases(x, base, study)
   given <- Filter(Negate(is.null), mget(c("lambda", "beta", "k_spatial")))
@@ -102,11 +71,8 @@ run_smodel <- function(
   )
 
   plan <- list(
-    n_features = 3000,
-    rank_by = feature_variances,
-    scaling = "pooled",
-    min_detected = seen_often(study),
-    scaling_as_given = if (algorithm == "constrained") "centre"
+    n_features = 3000, rank_by = feature_variances, scaling = "pooled",
+    min_detected = seen_often(study), scaling_as_given = if (algorithm == "constrained") "centre"
   )
   views <- prepare_views(study, normalize, features, plan, run)
   report_recipes(views, run)
@@ -129,9 +95,7 @@ run_smodel <- function(
     clusters <- c(kmeans_clusters(model$embedding, ensemble$n_domains, run), ensemble["evidence"])
     check_found(clusters$labels, ensemble$n_domains, n_domains)
     model$domain_view_weights <- domain_view_weights(
-      reduced,
-      model,
-      number_by_size(clusters$labels)
+      reduced, model, number_by_size(clusters$labels)
     )
   }
   model$loadings <- model$loadings[seq_along(views)]
@@ -154,137 +118,4 @@ report_recipes <- function(views, run) {
   if (run$verbose) {
     inform_cantons("Normalising {describe_recipes(lapply(views, view_record))}.", "recipes")
   }
-}
-
-# Eq. 1 to 4 on the first RNA modality, as a named list of one view.
-imputed_view <- function(study, views, k, run) {
-  is_rna <- vapply(study$modalities, \(modality) modality$kind == "rna", logical(1))
-  view <- views[[which.max(is_rna)]]
-  check_not_negative(
-    study$modalities[[view$name]],
-    view$name,
-    "Values to impute must not be negative",
-    "Set {.code impute = FALSE}."
-  )
-  rlang::set_names(list(with_imputation(study, view, k, run)), paste0(view$name, "_imputed"))
-}
-
-# The features x features similarities are held at once.
-max_imputed_features <- 5000
-
-# Only values whose zeros are still zeros can be imputed, so the view is left unscaled.
-with_imputation <- function(study, view, k, run) {
-  if (length(view$features) > max_imputed_features || view$transform == "pearson") {
-    abort_cantons(
-      "Imputation takes at most {max_imputed_features} features, and no Pearson residuals.",
-      "argument"
-    )
-  }
-  view$centres[] <- 0
-  view$weights[] <- 1
-  view$impute <- list(closeness = study_graph(study, "closeness", k, run), k = k)
-  view
-}
-
-smodel_constrained <- function(study, views, reduced, priors, ensemble, rank, params, run) {
-  widths <- vapply(reduced, \(view) ncol(view$scores), integer(1))
-  graph <- study_graph(study, "information", params$k_spatial, run)
-  unit_degree <- reciprocal(sum(graph@x) / nrow(graph))
-  model <- call_smodel(
-    study,
-    penalty_term(graph, params$lambda * (1 - params$beta) * unit_degree),
-    ensemble,
-    fitting_rank(rank, 20, sum(widths), study),
-    params,
-    run,
-    stacked = stack_scores(reduced),
-    widths = widths,
-    priors = priors
-  )
-  model$reduced_loadings <- model$loadings
-  model$loadings <- Map(
-    \(view, inner) view$scale * view$loadings %*% inner,
-    reduced,
-    model$loadings
-  )
-  model$view_weights <- rlang::set_names(model$weights, names(views))
-  model$error_weights <- error_weights(reduced, model$view_weights)
-  removed <- removed_by_centring(views, model$loadings, model$error_weights)
-  model$embedding <- align_batches(model$embedding, study$batch, run, removed)
-  model
-}
-
-smodel_published <- function(study, views, reduced, priors, ensemble, rank, params, run) {
-  anchors <- lapply(reduced, first_anchors, params$anchors, run)
-  operator <- function(view, reduced) {
-    if (is.null(view$impute)) {
-      central_view(study, view, rank %||% 20, run)
-    } else {
-      list(scores = reduced$scale * reduced$scores, loadings = reduced$loadings)
-    }
-  }
-  graph <- study_graph(study, "information", params$k_spatial, run)
-  model <- call_smodel(
-    study,
-    penalty_term(graph, params$lambda * (1 - params$beta)),
-    ensemble,
-    fitting_rank(rank, 20, max(vapply(anchors, ncol, integer(1))), study),
-    params,
-    run,
-    views = Map(operator, views, reduced),
-    anchors = anchors
-  )
-  model$reduced_loadings <- Map(
-    \(view, outer) crossprod(view$loadings, outer) / view$scale,
-    reduced,
-    model$loadings
-  )
-  model$view_weights <- rlang::set_names(proportions(model$weights), names(views))
-  model$error_weights <- model$view_weights
-  model
-}
-
-call_smodel <- function(study, penalty, ensemble, rank, params, run, ...) {
-  ensemble$weight <- params$lambda * params$beta
-  call_core(
-    "smodel",
-    ...,
-    n_spots = n_spots(study),
-    penalty = penalty,
-    rank = rank,
-    max_iter = params$max_iter,
-    tol = params$tol,
-    ensemble = if (ensemble$weight > 0) ensemble[c("bases", "trust", "tau", "weight")],
-    run = run
-  )
-}
-
-# Features x anchors: k-means centres, of which there can't be more than features.
-first_anchors <- function(view, count, run) {
-  points <- view$scores[even_sample(seq_len(nrow(view$scores)), 4000), , drop = FALSE]
-  labels <- kmeans_clusters(
-    points,
-    min(count, nrow(view$loadings), nrow(points)),
-    run,
-    restarts = 1
-  )$labels
-  tcrossprod(view$loadings, group_means(points, number_by_size(labels)))
-}
-
-# Domains x views: each view's weight, times how much better it fits this domain than all spots.
-domain_view_weights <- function(reduced, model, labels) {
-  relative_fit <- function(view, loadings) {
-    errors <- rowSums((view$scores - tcrossprod(model$embedding, loadings))^2) + 1e-9
-    sqrt(mean(errors) / group_means(errors, labels))
-  }
-  weights <- do.call(
-    cbind,
-    Map(
-      \(fit, weight) weight * fit,
-      Map(relative_fit, reduced, model$reduced_loadings),
-      model$view_weights
-    )
-  )
-  dimnames(weights) <- list(seq_len(nrow(weights)), names(reduced))
-  proportions(weights, 1)
 }

@@ -3,13 +3,7 @@
 
 # The parts of the recipe. inst/benchmarks/ablation-find-domains.R switches them off one at a time.
 full_recipe <- list(
-  unit = NULL,
-  grain = TRUE,
-  pooled = TRUE,
-  nmf = TRUE,
-  sharp = TRUE,
-  bases = 96,
-  surplus = 2
+  unit = NULL, grain = TRUE, pooled = TRUE, nmf = TRUE, sharp = TRUE, bases = 96, surplus = 2
 )
 
 view_rank <- 20
@@ -24,53 +18,48 @@ smooth_views <- function(study, views, weights, joint, graph, run, recipe = full
 
   linear <- smooth(scores, broad_units)
   scale <- root_mean_square(linear)
-  parts <- list(linear / scale)
-  add <- function(values, units, weight) {
-    values <- centre_batches(smooth(values, units), study$batch)
-    parts[[length(parts) + 1]] <<- values * sqrt(weight) / root_mean_square(values)
-  }
-  for (v in which(vapply(views, \(view) view$recipe %in% count_recipes, logical(1)))) {
-    if (recipe$pooled) {
-      add(pooled_scores(study, views[[v]], grain, unit, run), broad_units / 2, weights[[v]])
-    }
-    # The factors vary more from one rank to the next than components do, so they count less.
-    if (recipe$nmf) {
-      add(factor_scores(study, views[[v]], grain, unit, run), broad_units, weights[[v]] / 4)
-    }
-  }
-  stacked <- do.call(cbind, parts)
-  rm(parts, linear)
+  parts_of <- \(view, weight) count_parts(study, view, weight, grain, unit, run, recipe)
+  parts <- Map(parts_of, views, weights[seq_along(views)])
+  stacked <- do.call(cbind, c(list(linear / scale), unlist(parts, recursive = FALSE)))
+  rm(parts)
 
   # One shift per batch, found where domains are clearest, serves all three results.
-  own <- seq_len(ncol(scores))
   if (nlevels(study$batch) > 1) {
-    removed <- removed_by_centring(views, joint$loadings[seq_along(views)], joint$error_weights) /
-      scale
-    shifts <- batch_shifts(stacked, study$batch, run, removed)[
-      as.integer(study$batch),
-      ,
-      drop = FALSE
-    ]
-    stacked <- stacked + shifts
-    scores <- scores + scale * shifts[, own, drop = FALSE]
+    removed <- removed_by_centring(views, joint$loadings[seq_along(views)], joint$error_weights)
+    shifts <- batch_shifts(stacked, study$batch, run, removed / scale)
+    stacked <- stacked + by_spot(shifts, study$batch)
+    shifts <- by_spot(scale * first_columns(shifts, ncol(scores)), study$batch)
+    scores <- scores + shifts
+    linear <- linear + shifts
   }
   # Smoothing changes which directions matter most, and the bases favour the first.
-  linear <- principal_scores(study, scale * stacked[, own, drop = FALSE], ncol(scores), run)
+  broad <- principal_scores(study, stacked, ncol(scores), run)$scores
+  rm(stacked)
+  linear <- principal_scores(study, linear, ncol(scores), run)
   list(
-    sharp = if (recipe$sharp) smooth(scores %*% linear$loadings, 1),
-    broad = principal_scores(study, stacked, ncol(scores), run)$scores,
-    linear = linear$scores,
-    loadings = lapply(joint$loadings, `%*%`, linear$loadings),
-    unit = unit
+    sharp = if (recipe$sharp) smooth(scores %*% linear$loadings, 1), broad = broad,
+    linear = linear$scores, loadings = lapply(joint$loadings, `%*%`, linear$loadings), unit = unit
+  )
+}
+
+# What a modality of counts adds to the broad picture: smoothed matrices, each of a known size.
+count_parts <- function(study, view, weight, grain, unit, run, recipe) {
+  if (!view$recipe %in% count_recipes) {
+    return(NULL)
+  }
+  part <- function(values, units, weight) {
+    values <- smooth_over(values, penalty_term(grain, units * unit), run)
+    values <- centre_batches(values, study$batch)
+    list(values * (sqrt(weight) / root_mean_square(values)))
+  }
+  c(
+    if (recipe$pooled) part(pooled_scores(study, view, grain, unit, run), broad_units / 2, weight),
+    # The factors vary more from one rank to the next than components do, so they count less.
+    if (recipe$nmf) part(factor_scores(study, view, grain, unit, run), broad_units, weight / 4)
   )
 }
 
 count_recipes <- c("log", "pearson", "proportion", "clr")
-
-centre_batches <- function(values, batch) {
-  codes <- as.integer(batch)
-  values - group_means(values, codes)[codes, , drop = FALSE]
-}
 
 principal_scores <- function(study, values, rank, run) {
   find_components(study, list(scores = values), rank, run)
@@ -83,10 +72,7 @@ pooled_scores <- function(study, view, grain, unit, run) {
   view <- linear_view(study, view, "rms", run)
   view$sizes <- as.double(depths > 0)
   view$pool <- list(
-    graph = grain,
-    depths = depths,
-    share = min(3 * unit * typical_weight(grain), 0.75),
-    steps = 4
+    graph = grain, depths = depths, share = min(3 * unit * typical_weight(grain), 0.75), steps = 4
   )
   reduce_view(study, view, view_rank, run)$scores
 }
@@ -96,12 +82,9 @@ factor_scores <- function(study, view, grain, unit, run) {
   rank <- min(15, length(view$features), n_spots(study))
   factors <- call_core(
     "nmf",
-    view = central_view(study, linear_view(study, view, "rms", run), rank, run),
-    rank = rank,
-    penalty = penalty_term(grain, 2 * unit),
-    max_iter = if (n_spots(study) > 1e5) 10 else 30,
-    tol = 1e-4,
-    run = run
+    view = central_view(study, linear_view(study, view, "rms", run), rank, run), rank = rank,
+    penalty = penalty_term(grain, 2 * unit), max_iter = if (n_spots(study) > 1e5) 10 else 30,
+    tol = 1e-4, run = run
   )$embedding
   sqrt(fill_empty(factors, view$sizes == 0, grain))
 }

@@ -33,11 +33,7 @@ broad_units <- 8
 # `lambda = "auto"` and `alpha_spatial = "auto"`.
 auto_strength <- function(study, view, graph, run) {
   scores <- reduce_view(
-    study,
-    centred_view(study, view, run),
-    15,
-    run,
-    standard_penalty(graph)
+    study, centred_view(study, view, run), 15, run, standard_penalty(graph)
   )$scores
   broad_units * smoothing_unit(scores, graph, run)
 }
@@ -51,12 +47,7 @@ grain_graph <- function(study, scores, graph, unit, run) {
   field <- smooth_over(first_columns(scores, 15), penalty_term(graph, 2 * unit), run, times = 2)
   as_graph(call_core(
     "grain_graph",
-    coords = study$coords,
-    sample = study$sample,
-    graph = graph,
-    field = field,
-    k = 6,
-    run = run
+    coords = study$coords, sample = study$sample, graph = graph, field = field, k = 6, run = run
   ))
 }
 

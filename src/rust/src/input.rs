@@ -12,7 +12,7 @@ use extendr_api::prelude::*;
 use extendr_api::AsTypedSlice;
 use faer::MatRef;
 
-use crate::session::Message;
+use crate::runner::Message;
 
 pub enum Input<'a> {
     Null,

@@ -1,6 +1,6 @@
 //! The one door from R into the core.
 //!
-//! R names a job and passes a list of arguments. `input` borrows them, `session` runs the job off
+//! R names a job and passes a list of arguments. `input` borrows them, `runner` runs the job off
 //! R's thread, and `output` copies the result back. The jobs themselves never touch R.
 
 #[cfg(target_os = "linux")]
@@ -8,7 +8,7 @@ mod huge_pages;
 mod input;
 mod jobs;
 mod output;
-mod session;
+mod runner;
 
 use cantons_core::spare;
 use extendr_api::prelude::*;
@@ -17,7 +17,7 @@ use extendr_api::prelude::*;
 // since extendr would use their text as a format string.
 #[extendr]
 fn rust_run(job: &str, arguments: List, threads: usize, seed: i32, poll: Function) -> List {
-    let outcome = session::run(job, &arguments, threads, seed, &poll);
+    let outcome = runner::run(job, &arguments, threads, seed, &poll);
     spare::release();
     let result = match outcome {
         Ok(value) => list!(value = value.into_r()),
