@@ -17,7 +17,7 @@ run_jgrnmf(
   max_iter = 500,
   tol = NULL,
   weighting = c("shared", "mutual"),
-  scaling = c("blend", "rms", "max"),
+  scaling = NULL,
   min_detected = 0,
   start = NULL,
   coords = NULL,
@@ -70,7 +70,8 @@ Eq. 4: the mean of the two connection probabilities, where both spots keep each 
 
 \item{scaling}{What each gene is divided by: \code{"max"}, its maximum, as in the paper; \code{"rms"}, its
 root mean square, as in the authors' code; or \code{"blend"}, \code{max^0.75 * rms^0.25}. The first does
-better on spots and the second on single cells, and the blend does well on both.}
+better on spots and the second on single cells, and the blend does well on both.
+It is the default, except for \code{"published"}, whose \code{tol} suits \code{"rms"}.}
 
 \item{min_detected}{The share of spots in which a gene must be seen. The paper's 0.2 is harmful
 on sparse data.}
