@@ -54,3 +54,15 @@ consensus_clusters <- function(smoothed, k, graph, run, recipe = full_recipe) {
   }
   c(clusters, view = view)
 }
+
+# How much more often than by chance each base gives neighbours one label: zero for random labels,
+# and near one for compact domains.
+coherence <- function(bases, graph) {
+  edges <- even_sample(seq_along(graph@i), 10000)
+  ends <- list(graph@i[edges] + 1L, findInterval(edges - 1L, graph@p))
+  of_base <- function(labels) {
+    chance <- sum(proportions(tabulate(labels))^2)
+    (mean(labels[ends[[1]]] == labels[ends[[2]]], na.rm = TRUE) - chance) / (1 - chance)
+  }
+  pmax(vapply(bases, of_base, numeric(1), USE.NAMES = FALSE), 0, na.rm = TRUE)
+}

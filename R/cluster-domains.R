@@ -23,18 +23,9 @@
 #' fit <- run_graphpca(tissue$counts, coords = tissue$coords)
 #' fit <- cluster_domains(fit, 3, method = "gmm", refine = TRUE)
 #' table(cluster_domains(fit, 2, within = "1")$domain)
-cluster_domains <- function(
-  x,
-  n_domains = "auto",
-  method = NULL,
-  refine = FALSE,
-  reduction = NULL,
-  within = NULL,
-  name = NULL,
-  seed = 1,
-  threads = NULL,
-  verbose = interactive()
-) {
+cluster_domains <- function(x, n_domains = "auto", method = NULL, refine = FALSE, reduction = NULL,
+                            within = NULL, name = NULL, seed = 1, threads = NULL,
+                            verbose = interactive()) {
   check_n_domains(n_domains, null = FALSE)
   check_flag(refine)
   check_string(reduction, null = TRUE)
@@ -78,19 +69,16 @@ rows_in_fit <- function(result) {
 
 # list(labels, confidence, evidence), from list(sharp, broad). All but the consensus use the second.
 cluster_points <- function(views, n_domains, method, study, run) {
-  choice <- if (is_auto(n_domains)) choose_n_domains(views, run)
+  needs_graph <- !study$unplaced && (is_auto(n_domains) || method == "consensus")
+  graph <- if (needs_graph) neighbour_graph(study, "knn", 6, run)
+  choice <- if (is_auto(n_domains)) choose_n_domains(views, graph, run)
   k <- choice$n_domains %||% n_domains
   clusters <- switch(
     method,
     kmeans = kmeans_clusters(views$broad, k, run),
     gmm = mixture_clusters(views$broad, k, run),
     leiden = leiden_clusters(views$broad, k, run),
-    consensus = consensus_clusters(
-      views,
-      k,
-      if (!study$unplaced) neighbour_graph(study, "knn", 6, run),
-      run
-    )
+    consensus = consensus_clusters(views, k, graph, run)
   )
   c(clusters, list(evidence = choice$evidence))
 }
@@ -126,11 +114,7 @@ study_to_cluster <- function(x, result, rows, within, refine, run) {
   }
   positions <- tryCatch(domain_positions(x, result), cantons_error_no_coords = unplaced)
   study <- placed_study(
-    positions,
-    present,
-    content,
-    run,
-    if (!is.null(rows)) result$fit$place[rows]
+    positions, present, content, run, if (!is.null(rows)) result$fit$place[rows]
   )
   if (refine && study$unplaced) {
     abort_cantons("{.arg refine} needs the spots' positions, and {.arg x} has none.", "coords")

@@ -126,6 +126,13 @@ without_baggage <- function(fun) {
 
 # Runs on the worker. An error travels back as text, since its call and trace may hold the section.
 run_section <- function(job) {
+  # R would let dropped sections pile up. Beside a large section, a collection costs little.
+  started <- proc.time()[["elapsed"]]
+  on.exit(if (proc.time()[["elapsed"]] - started > 1) gc(), add = TRUE)
+  process_section(job)
+}
+
+process_section <- function(job) {
   step <- "load"
   tryCatch(
     {

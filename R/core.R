@@ -69,6 +69,8 @@ core_part <- function(part, guard) {
   matrix <- part$matrix
   borrowed <- inherits(matrix, "dgCMatrix") || (is.atomic(matrix) && !isS4(matrix))
   part$matrix <- if (borrowed) for_core(matrix, guard) else guard(\(j) read_block(matrix, j))
+  part$stays_sparse <- inherits(matrix, "IterableMatrix") ||
+    (inherits(matrix, "DelayedArray") && DelayedArray::is_sparse(matrix))
   part
 }
 

@@ -24,6 +24,7 @@
 #' @param scaling What each gene is divided by: `"max"`, its maximum, as in the paper; `"rms"`, its
 #'   root mean square, as in the authors' code; or `"blend"`, `max^0.75 * rms^0.25`. The first does
 #'   better on spots and the second on single cells, and the blend does well on both.
+#'   It is the default, except for `"published"`, whose `tol` suits `"rms"`.
 #' @param min_detected The share of spots in which a gene must be seen. The paper's 0.2 is harmful
 #'   on sparse data.
 #' @param start For `"published"`, a list with the first `w` (features x rank) and `h` (rank x
@@ -42,7 +43,7 @@
 run_jgrnmf <- function(x, n_domains = NULL, rank = NULL, alpha_spatial = 1.5,
                        alpha_expression = 0.1, k_spatial = 6, k_max = 20, sigma = "auto",
                        algorithm = c("constrained", "published"), max_iter = 500, tol = NULL,
-                       weighting = c("shared", "mutual"), scaling = c("blend", "rms", "max"),
+                       weighting = c("shared", "mutual"), scaling = NULL,
                        min_detected = 0, start = NULL,
                        coords = NULL, sample = NULL, batch = NULL, assay = NULL, layer = NULL,
                        features = NULL, normalize = NULL, graph = NULL, name = "jgrnmf", seed = 1,
@@ -58,7 +59,8 @@ run_jgrnmf <- function(x, n_domains = NULL, rank = NULL, alpha_spatial = 1.5,
   check_count(max_iter)
   check_number(tol, min = 0, null = TRUE)
   weighting <- match_choice(weighting)
-  scaling <- match_choice(scaling)
+  scaling <- scaling %||% c(constrained = "blend", published = "rms")[[algorithm]]
+  scaling <- match_choice(scaling, c("blend", "rms", "max"))
   check_number(min_detected, 0, 1)
   tol <- tol %||% c(constrained = 1e-5, published = 0.05)[[algorithm]]
   run <- new_run(seed, threads, verbose)

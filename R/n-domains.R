@@ -11,7 +11,7 @@ resolve_n_domains <- function(n_domains, smoothed, study, views, graph, run) {
     inform_cantons("Found no spatial structure, so all spots are in one domain.", "no_structure")
     return(list(n_domains = 1, evidence = NULL))
   }
-  choose_n_domains(smoothed, run)
+  choose_n_domains(smoothed, graph, run)
 }
 
 # Whether any plain principal component is autocorrelated beyond chance. The features are picked
@@ -38,42 +38,75 @@ most_auto_domains <- 20
 #
 # Distinct domains show as one number at which the bases all but coincide, and leave only noise
 # unexplained. Most tissue is instead graded and nested, and has no true number. There the choice is
-# the number whose maps agree best with the maps at all other numbers, the coarse ones counting
-# most.
-choose_n_domains <- function(smoothed, run) {
-  views <- lapply(Filter(Negate(is.null), smoothed[c("sharp", "broad")]), sample_rows, 4000)
-  if (nrow(views[[1]]) < 2) {
+# the number whose maps agree best with the maps at all other numbers, and are not yet fragmented.
+choose_n_domains <- function(smoothed, graph, run) {
+  n <- nrow(smoothed$broad)
+  if (n < 2) {
     return(list(n_domains = 1, evidence = NULL))
   }
-  levels <- seq(2, min(most_auto_domains, nrow(views[[1]])))
+  spots <- with_neighbours(as.integer(even_sample(seq_len(n), 3000)), graph)
+  views <- lapply(Filter(Negate(is.null), smoothed[c("sharp", "broad")]), take_rows, spots)
+  levels <- seq(2, min(most_auto_domains, n))
   ladders <- lapply(views, ladder_of_bases, levels, run)
 
   stability <- diag(ladders[[1]]$agreement)
+  examples <- lapply(ladders[[1]]$bases[[1]], number_by_size)
   # Of two numbers that are about as stable, the larger says more.
-  score <- stability * (levels / max(levels))^0.05
+  score <- stability * (levels / max(levels))^0.05 *
+    vapply(examples, share_of_domains, numeric(1), views[[1]])
   best <- which.max(score)
-  distinct <- stability[[best]] >= distinct_agreement &&
-    leaves_only_noise(views[[1]], ladders[[1]]$example[[best]])
-  if (!distinct) {
-    agreement <- Reduce(`+`, lapply(ladders, `[[`, "agreement")) / length(ladders)
-    score <- as.vector(agreement %*% proportions(1 / levels))
+  if (stability[[best]] < distinct_agreement || !leaves_only_noise(views[[1]], examples[[best]])) {
+    score <- graded_scores(ladders, levels, if (!is.null(graph)) sub_graph(graph, spots))
     best <- which.max(score)
   }
   evidence <- data.frame(n_domains = levels, score, stability, chosen = seq_along(levels) == best)
-  list(n_domains = levels[[best]], evidence = structure(evidence, distinct = distinct))
+  list(n_domains = levels[[best]], evidence = evidence)
 }
 
-# `agreement` is levels x levels: the mean adjusted Rand index between different bases.
+# The spots and one neighbour of each, so that a sample keeps some edges.
+with_neighbours <- function(spots, graph) {
+  if (is.null(graph)) {
+    return(spots)
+  }
+  linked <- spots[graph@p[spots + 1L] > graph@p[spots]]
+  middle_edges <- (graph@p[linked] + graph@p[linked + 1L]) %/% 2L + 1L
+  sort(union(spots, graph@i[middle_edges] + 1L))
+}
+
+# list(bases, agreement): each base's labels at each level, and as levels x levels the mean adjusted
+# Rand index between different bases.
 ladder_of_bases <- function(points, levels, run, count = 24) {
   bases <- base_clusterings(points, levels, 1.5 * most_auto_domains, count, run)
   bases <- split(bases, rep(seq_len(count), each = length(levels)))
   across <- Reduce(`+`, Map(base_agreement, bases, c(bases[-1], bases[1]), list(run))) / count
-  list(agreement = (across + t(across)) / 2, example = bases[[1]])
+  list(bases = bases, agreement = (across + t(across)) / 2)
+}
+
+graded_scores <- function(ladders, levels, graph) {
+  agreement <- Reduce(`+`, lapply(ladders, `[[`, "agreement")) / length(ladders)
+  typical <- as.vector(agreement %*% proportions(1 / sqrt(levels)))
+  if (is.null(graph)) {
+    return(typical)
+  }
+  coherent <- rowMeans(matrix(coherence(do.call(c, ladders$broad$bases), graph), length(levels)))
+  0.4 * typical + 0.6 * coherent
+}
+
+# The share of the clusters that are domains. Smoothing blends a border into a thin band of its own,
+# whose centre lies between those of two larger clusters. A few stray spots are no domain either.
+share_of_domains <- function(labels, points) {
+  sizes <- tabulate(labels)
+  apart <- as.matrix(stats::dist(group_means(points, labels)))
+  is_band <- function(cluster) {
+    larger <- sizes > 2 * sizes[[cluster]]
+    detours <- outer(apart[cluster, larger], apart[cluster, larger], `+`)
+    any(detours < 1.2 * apart[larger, larger])
+  }
+  mean(sizes > 0.003 * length(labels) & !vapply(seq_along(sizes), is_band, logical(1)))
 }
 
 # Whether the strongest direction within the clusters is slight, or no stronger than its peers.
 leaves_only_noise <- function(points, labels) {
-  labels <- number_by_size(labels)
   within <- crossprod(points - group_means(points, labels)[labels, , drop = FALSE])
   strengths <- eigen(within, symmetric = TRUE, only.values = TRUE)$values
   strengths[[1]] < max(0.1 * sum(centre_columns(points)^2), 1.7 * strengths[3], na.rm = TRUE)

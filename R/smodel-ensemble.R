@@ -57,7 +57,7 @@ smodel_ensemble <- function(bases, n_domains, study, views, reduced, priors, gra
   choice <- if (!is.null(n_domains)) {
     resolve_n_domains(n_domains, smoothed, study, views, graph, run)
   } else if (is.null(bases)) {
-    choose_n_domains(smoothed, run)
+    choose_n_domains(smoothed, graph, run)
   } else {
     list(
       n_domains = min(stats::median(vapply(bases, max, numeric(1), 1, na.rm = TRUE)), max_domains)
@@ -71,21 +71,8 @@ smodel_ensemble <- function(bases, n_domains, study, views, reduced, priors, gra
     unit <- 6 * smoothed$unit * typical_weight(graph)
     choice$spatial_strength <- max(unit * c(sharp = 0.75, broad = 2.5)[[view]], 0.1)
   }
-  trust <- if (params$algorithm == "published") rep(1, length(bases)) else base_trust(bases, graph)
+  trust <- if (params$algorithm == "published") rep(1, length(bases)) else pmax(coherence(bases, graph), 1e-3)^2
   # The size of a spot's neighbourhood in the ensemble, from the authors' code.
   tau <- max(floor(0.556 * n_spots(study) / (k + 1)), 1)
   c(choice, list(bases = bases, trust = trust, tau = if (params$element_weights) tau))
-}
-
-# How much more often than by chance a base gives neighbours one label: zero for random labels.
-base_trust <- function(bases, graph) {
-  spots <- patch_sample(nrow(graph), 20000)
-  graph <- sub_graph(graph, spots)
-  ends <- list(graph@i + 1L, rep(seq_along(spots), diff(graph@p)))
-  coherence <- function(labels) {
-    labels <- labels[spots]
-    chance <- sum(proportions(tabulate(labels))^2)
-    (mean(labels[ends[[1]]] == labels[ends[[2]]], na.rm = TRUE) - chance) / (1 - chance)
-  }
-  pmax(vapply(bases, coherence, numeric(1)), 1e-3, na.rm = TRUE)^2
 }

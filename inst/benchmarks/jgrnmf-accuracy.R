@@ -15,7 +15,10 @@ variants <- list(
   "spatial graph alone" = list(alpha_expression = 0),
   "expression graph alone" = list(alpha_spatial = 0),
   "fixed neighbours" = list(sigma = NULL),
-  "published algorithm" = list(algorithm = "published")
+  "published algorithm" = list(algorithm = "published"),
+  "settings for cell types" = list(
+    rank = 50, alpha_spatial = 0.1, alpha_expression = 0.8, scaling = "rms"
+  )
 )
 ablation <- over(
   section = sized(c("seqfish_embryo2", "dlpfc_151673", "mpfc_bz5"), "mpfc_bz5"),

@@ -27,10 +27,13 @@ ablate <- function(section) {
       "no spatial graph" = list(beta = 1),
       "no ensemble graph" = list(beta = 0),
       "no element-wise weights" = list(element_weights = FALSE),
-      "with imputation" = list(impute = TRUE),
       "good bases" = list(base = alone),
       "good bases and a random one" = list(base = cbind(alone, random))
     )),
+    # Components have no zeros to impute.
+    if (is.null(section$normalize)) {
+      variant_aris(run_smodel, section, list("with imputation" = list(impute = TRUE)))
+    },
     data.frame(variant = paste(names(alone), "alone"), ari = vapply(alone, ari, 1, section$domain)),
     data.frame(variant = "a shuffled modality", ari = section_ari(run_smodel, noisy))
   )

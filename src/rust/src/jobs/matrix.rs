@@ -15,9 +15,10 @@ pub fn source<'a>(modality: &'a Input) -> Source<'a> {
         let storage = match &part["matrix"] {
             Input::Real { values, .. } => Storage::Real(values),
             Input::Integer(values) => Storage::Integer(values),
-            reader @ Input::Reader { .. } => {
-                Storage::Served(Box::new(|columns| reader.read_columns(columns)))
-            }
+            reader @ Input::Reader { .. } => Storage::Served {
+                serve: Box::new(|columns| reader.read_columns(columns)),
+                stays_sparse: part["stays_sparse"].flag(),
+            },
             slots => Storage::Sparse(Compressed {
                 starts: slots["p"].integers(),
                 rows: slots["i"].integers(),

@@ -24,8 +24,12 @@ pub enum Storage<'a> {
     Real(&'a [f64]),
     /// The smallest integer stands for a missing value.
     Integer(&'a [i32]),
-    /// Fetches the given columns, for a matrix that is not in memory.
-    Served(Box<Server<'a>>),
+    /// Fetches the given columns, for a matrix that is not in memory. Unless it `stays_sparse`, the
+    /// server may make a block dense on the way.
+    Served {
+        serve: Box<Server<'a>>,
+        stays_sparse: bool,
+    },
 }
 
 /// One of the matrices that together hold a modality.
@@ -54,8 +58,9 @@ pub struct Source<'a> {
 const UNUSED: u32 = u32::MAX;
 /// Entries per parallel task.
 const TASK_ENTRIES: usize = 1 << 18;
-/// A served block is made dense by some backends, so its size is counted in cells.
-const SERVED_CELLS: usize = 1 << 25;
+/// The size of a served block, with and without its zeros.
+const SERVED_CELLS: usize = 1 << 24;
+const SERVED_ENTRIES: usize = 1 << 21;
 
 impl<'a> Part<'a> {
     /// `features` and `spots` say where each row and column belongs, if anywhere.
@@ -69,7 +74,7 @@ impl<'a> Part<'a> {
         let mut columns: Vec<_> =
             spots.enumerate().filter_map(|(j, spot)| Some((j, spot?))).collect();
         // Disks are fast in stored order. In memory, spot order makes sums independent of it.
-        if !matches!(storage, Storage::Served(_)) {
+        if !matches!(storage, Storage::Served { .. }) {
             use rayon::slice::ParallelSliceMut;
             columns.par_sort_unstable_by_key(|column| column.1);
         }
@@ -92,7 +97,9 @@ impl<'a> Part<'a> {
                 let features = rows.iter().map(|&row| self.features[row as usize]);
                 buffer.fill(features.zip(values.iter().copied()))
             }
-            Storage::Served(_) => unreachable!("served columns are fetched before they are read"),
+            Storage::Served { .. } => {
+                unreachable!("served columns are fetched before they are read")
+            }
         };
         if !self.features_ascend {
             buffer.sort(length);
@@ -177,15 +184,23 @@ impl Source<'_> {
             run.reduce(&ranges(columns.len(), task_columns), fold_task, &mut merge)
         };
         for part in &self.parts {
-            let Storage::Served(serve) = &part.storage else {
+            let Storage::Served { serve, stays_sparse } = &part.storage else {
                 read(part, &part.storage, &part.columns)?;
                 continue;
             };
-            let block_columns = (SERVED_CELLS / part.features.len().max(1024)).max(1);
-            for (done, block) in part.columns.chunks(block_columns).enumerate() {
-                run.progress(done * block_columns, part.columns.len())?;
+            let mut block_columns = SERVED_CELLS / part.features.len().max(1024);
+            let mut left = &part.columns[..];
+            while !left.is_empty() {
+                run.progress(part.columns.len() - left.len(), part.columns.len())?;
+                let block;
+                (block, left) = left.split_at(block_columns.clamp(1, left.len()));
                 let wanted: Vec<usize> = block.iter().map(|column| column.0).collect();
                 let OwnedColumns { starts, rows, values } = &serve(&wanted)?;
+                // Each request has a fixed cost, so very sparse blocks grow.
+                if *stays_sparse {
+                    block_columns =
+                        (SERVED_ENTRIES * block.len() / values.len().max(1)).min(4 * block.len());
+                }
                 let renumbered: Vec<_> = block.iter().map(|column| column.1).enumerate().collect();
                 read(part, &Storage::Sparse(Compressed { starts, rows, values }), &renumbered)?;
             }
