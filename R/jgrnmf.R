@@ -20,7 +20,8 @@
 #'   `"published"` is the paper's multiplicative updates from a random start.
 #' @param max_iter The most iterations.
 #' @param tol When to stop. For `"constrained"`, the relative change of the objective (by default
-#'   1e-5). For `"published"`, the largest change of an entry of \eqn{H} (by default 0.05).
+#'   1e-5, or 1e-4 past 50,000 spots). For `"published"`, the largest change of an entry of \eqn{H}
+#'   (by default 0.05).
 #' @param scaling What each gene is divided by: `"max"`, its maximum, as in the paper; `"rms"`, its
 #'   root mean square, as in the authors' code; or `"blend"`, `max^0.75 * rms^0.25`. The first does
 #'   better on spots and the second on single cells, and the blend does well on both.
@@ -62,13 +63,15 @@ run_jgrnmf <- function(x, n_domains = NULL, rank = NULL, alpha_spatial = 1.5,
   scaling <- scaling %||% c(constrained = "blend", published = "rms")[[algorithm]]
   scaling <- match_choice(scaling, c("blend", "rms", "max"))
   check_number(min_detected, 0, 1)
-  tol <- tol %||% c(constrained = 1e-5, published = 0.05)[[algorithm]]
   run <- new_run(seed, threads, verbose)
   study <- start_fit(
     x, n_domains, rank %||% 20, k_spatial + k_max, coords, sample, batch, assay, layer, graph, name,
     run
   )
 
+  # On large tissue the last digit takes hundreds of passes.
+  strict <- if (n_spots(study) > 5e4) 1e-4 else 1e-5
+  tol <- tol %||% c(constrained = strict, published = 0.05)[[algorithm]]
   views <- non_negative_view(
     study, normalize, features, jgrnmf_plan(study, scaling, min_detected), run
   )

@@ -62,3 +62,10 @@ available_memory <- function() {
 check_fit_memory <- function(n_spots, rank, neighbours) {
   check_memory(as.double(n_spots) * (24 * rank + 40 * neighbours + 200))
 }
+
+# R does not see the core's memory, and would keep its own garbage while the core fills the rest.
+make_room <- function(study) {
+  if (n_spots(study) > 2e5) {
+    gc()
+  }
+}

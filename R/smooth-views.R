@@ -22,6 +22,7 @@ smooth_views <- function(study, views, weights, joint, graph, run, recipe = full
   parts <- Map(parts_of, views, weights[seq_along(views)])
   stacked <- do.call(cbind, c(list(linear / scale), unlist(parts, recursive = FALSE)))
   rm(parts)
+  make_room(study)
 
   # One shift per batch, found where domains are clearest, serves all three results.
   if (nlevels(study$batch) > 1) {
@@ -35,6 +36,7 @@ smooth_views <- function(study, views, weights, joint, graph, run, recipe = full
   # Smoothing changes which directions matter most, and the bases favour the first.
   broad <- principal_scores(study, stacked, ncol(scores), run)$scores
   rm(stacked)
+  make_room(study)
   linear <- principal_scores(study, linear, ncol(scores), run)
   list(
     sharp = if (recipe$sharp) smooth(scores %*% linear$loadings, 1), broad = broad,
@@ -71,6 +73,7 @@ pooled_scores <- function(study, view, grain, unit, run) {
   depths <- view$sizes
   view <- linear_view(study, view, "rms", run)
   view$sizes <- as.double(depths > 0)
+  make_room(study)
   view$pool <- list(
     graph = grain, depths = depths, share = min(3 * unit * typical_weight(grain), 0.75), steps = 4
   )
@@ -79,12 +82,15 @@ pooled_scores <- function(study, view, grain, unit, run) {
 
 # Square roots of JGR-NMF's factors, which describe a spot as a sum of parts.
 factor_scores <- function(study, view, grain, unit, run) {
+  empty <- view$sizes == 0
   rank <- min(15, length(view$features), n_spots(study))
+  view <- central_view(study, linear_view(study, view, "rms", run), rank, run)
+  make_room(study)
   factors <- call_core(
     "nmf",
-    view = central_view(study, linear_view(study, view, "rms", run), rank, run), rank = rank,
+    view = view, rank = rank,
     penalty = penalty_term(grain, 2 * unit), max_iter = if (n_spots(study) > 1e5) 10 else 30,
     tol = 1e-4, run = run
   )$embedding
-  sqrt(fill_empty(factors, view$sizes == 0, grain))
+  sqrt(fill_empty(factors, empty, grain))
 }

@@ -16,8 +16,9 @@ variants <- list(
   "expression graph alone" = list(alpha_spatial = 0),
   "fixed neighbours" = list(sigma = NULL),
   "published algorithm" = list(algorithm = "published"),
-  "settings for cell types" = list(
-    rank = 50, alpha_spatial = 0.1, alpha_expression = 0.8, scaling = "rms"
+  "the paper's settings for the embryo" = list(
+    algorithm = "published", rank = 50, alpha_spatial = 0.1, alpha_expression = 0.6,
+    k_spatial = 49, k_max = 52, sigma = 0.3
   )
 )
 ablation <- over(
@@ -25,7 +26,7 @@ ablation <- over(
   fun = \(section) variant_aris(run_jgrnmf, read_section(section), variants)
 )
 ablation$paper <- ifelse(
-  ablation$section == "seqfish_embryo2" & ablation$variant == "published algorithm", 0.448, NA
+  ablation$section == "seqfish_embryo2" & grepl("paper", ablation$variant), 0.448, NA
 )
 save_result(ablation, "jgrnmf-ablation")
 

@@ -11,7 +11,7 @@ costs <- over(method = names(methods), cells = sizes, fun = function(method, cel
 })
 save_result(costs, "million")
 
-race <- embedding_race(scale_section(sections[[2]]), times = 1)
+race <- embedding_race(scale_section(sections[[2]]), times = 3)
 save_result(as.data.frame(race), "million-graphpca")
 
 tile <- large_section("135 genes", ncol(read_section("merfish_hypo_04")$counts))
