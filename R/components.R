@@ -36,7 +36,8 @@ cohort_components <- function(study, view, rank, run, penalty, exact, tol) {
   if (length(view$features) > max_cohort_features) {
     abort_cantons(
       c(
-        "A cohort is fitted on {max_cohort_features} features at most, not {length(view$features)}.",
+        "A cohort is fitted on {max_cohort_features} features at most,
+         not {length(view$features)}.",
         i = "Say how many to select with {.arg features}."
       ),
       "features"

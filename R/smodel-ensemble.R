@@ -71,7 +71,10 @@ smodel_ensemble <- function(bases, n_domains, study, views, reduced, priors, gra
     unit <- 6 * smoothed$unit * typical_weight(graph)
     choice$spatial_strength <- max(unit * c(sharp = 0.75, broad = 2.5)[[view]], 0.1)
   }
-  trust <- if (params$algorithm == "published") rep(1, length(bases)) else pmax(coherence(bases, graph), 1e-3)^2
+  trust <- rep(1, length(bases))
+  if (params$algorithm == "constrained") {
+    trust <- pmax(coherence(bases, graph), 1e-3)^2
+  }
   # The size of a spot's neighbourhood in the ensemble, from the authors' code.
   tau <- max(floor(0.556 * n_spots(study) / (k + 1)), 1)
   c(choice, list(bases = bases, trust = trust, tau = if (params$element_weights) tau))
