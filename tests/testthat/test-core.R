@@ -58,28 +58,30 @@ test_that("a moved file gives a clear error", {
 })
 
 test_that("Ctrl-C stops a job that would not end, and the core goes on", {
-  need_package("callr")
-  skip_if_not_installed_cantons()
-  endless <- function(tissue, started) {
-    loadNamespace("cantons")
+  skip_on_os("windows")
+  hears_signal <- parallel::mcparallel(tryCatch(interrupt = \(condition) TRUE, {
+    tools::pskill(Sys.getpid(), tools::SIGINT)
+    Sys.sleep(0.2)
+    FALSE
+  }))
+  skip_if_not(parallel::mccollect(hears_signal)[[1]], "R ignores Ctrl-C in a background job")
+  started <- withr::local_tempfile()
+  child <- parallel::mcparallel({
     outcome <- tryCatch(interrupt = \(condition) "interrupted", {
       file.create(started)
-      cantons::run_jgrnmf(
+      run_jgrnmf(
         tissue$counts,
         algorithm = "published", max_iter = 1e9, tol = 0, alpha_expression = 0,
         coords = tissue$coords
       )
     })
-    list(outcome, cantons::run_graphpca(tissue$counts, 3, coords = tissue$coords)$domain)
-  }
-  # Not a fork, which would ignore the signal whenever the tests run as a background job.
-  started <- withr::local_tempfile()
-  child <- callr::r_bg(endless, list(tissue, started), stdout = NULL, stderr = NULL)
-  withr::defer(child$kill())
-  while (!file.exists(started) && child$is_alive()) Sys.sleep(0.05)
-  Sys.sleep(1)
-  child$interrupt()
-  child$wait(60000)
-  expected <- run_graphpca(tissue$counts, 3, coords = tissue$coords)$domain
-  expect_identical(child$get_result(), list("interrupted", expected))
+    list(outcome, fit(tissue$counts)$domain)
+  })
+  result <- NULL
+  withr::defer(if (is.null(result)) tools::pskill(child$pid, tools::SIGKILL))
+  while (!file.exists(started)) Sys.sleep(0.05)
+  Sys.sleep(0.5)
+  tools::pskill(child$pid, tools::SIGINT)
+  result <- parallel::mccollect(child, wait = FALSE, timeout = 60)
+  expect_identical(result[[1]], list("interrupted", fit(tissue$counts)$domain))
 })
