@@ -21,7 +21,8 @@
 #' @param max_iter The most iterations.
 #' @param tol When to stop. For `"constrained"`, the relative change of the objective (by default
 #'   1e-5, or 1e-4 past 50,000 spots). For `"published"`, the largest change of an entry of \eqn{H}
-#'   (by default 0.05).
+#'   (by default 0.05). Past 50,000 spots, `"constrained"` starts from a fit to patches of the
+#'   tissue, which is taken to a tenth of `tol`.
 #' @param scaling What each gene is divided by: `"max"`, its maximum, as in the paper; `"rms"`, its
 #'   root mean square, as in the authors' code; or `"blend"`, `max^0.75 * rms^0.25`. The first does
 #'   better on spots and the second on single cells, and the blend does well on both.
@@ -69,7 +70,7 @@ run_jgrnmf <- function(x, n_domains = NULL, rank = NULL, alpha_spatial = 1.5,
     run
   )
 
-  # On large tissue the last digit takes hundreds of passes.
+  # Past this size the core first fits patches of the tissue, to a tenth of the tolerance.
   strict <- if (n_spots(study) > 5e4) 1e-4 else 1e-5
   tol <- tol %||% c(constrained = strict, published = 0.05)[[algorithm]]
   views <- non_negative_view(

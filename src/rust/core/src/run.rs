@@ -73,3 +73,11 @@ pub fn even_sample(len: usize, limit: usize) -> Vec<usize> {
     let size = len.min(limit);
     (0..size).map(|i| i * len / size).collect()
 }
+
+/// About `size` indices in evenly spaced runs. Along the curve a run is a patch, which keeps most
+/// of its spots' neighbours.
+pub fn patch_sample(len: usize, size: usize) -> Vec<usize> {
+    const PATCH: usize = 256;
+    let patches = even_sample(len / PATCH, size.div_ceil(PATCH));
+    patches.iter().flat_map(|patch| patch * PATCH..(patch + 1) * PATCH).collect()
+}

@@ -120,6 +120,15 @@ pub fn dot(a: &[Lanes], b: &[Lanes]) -> f64 {
     total.sum()
 }
 
+#[inline(always)]
+pub fn squared_distance(a: &[Lanes], b: &[Lanes]) -> f64 {
+    let mut total = Lanes::ZERO;
+    for (&a, &b) in a.iter().zip(b) {
+        total += (a - b) * (a - b);
+    }
+    total.sum()
+}
+
 /// `exp(x)` for `x <= 0`, floored at `exp(-50)` to stay clear of slow subnormal numbers.
 /// The standard library's version is a function call, which does not vectorise.
 #[inline(always)]

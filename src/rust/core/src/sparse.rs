@@ -64,6 +64,14 @@ pub fn from_rows(
     from_parts(cols, starts, columns, values)
 }
 
+/// The edges among `spots`, which must ascend.
+pub fn among(graph: &Sparse, spots: &[usize], run: &Run) -> Result<Sparse> {
+    from_rows((spots.len(), spots.len()), run, |i, row| {
+        let within = |(j, weight)| Some((spots.binary_search(&j).ok()? as u32, weight));
+        row.extend(entries(graph, spots[i]).filter_map(within));
+    })
+}
+
 pub fn transpose(matrix: &Sparse) -> Sparse {
     matrix.transpose_view().to_other_storage()
 }

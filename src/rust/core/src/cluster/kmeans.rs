@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use super::tiles::{Classifier, Tiles};
 use super::Assignment;
 use crate::run::{even_sample, ranges};
-use crate::simd::{vectorized, Lanes, LANES};
+use crate::simd::{squared_distance, vectorized, Lanes, LANES};
 use crate::{Block, Result, Run};
 
 const SAMPLE: usize = 16_384;
@@ -49,11 +49,7 @@ pub fn nearest_centres(points: &Block, centres: &Block) -> Assignment {
     let assign = |i: usize| {
         let (mut label, mut least, mut second) = (0, f32::INFINITY, f32::INFINITY);
         vectorized!(for c in 0..centres.rows() {
-            let mut squares = Lanes::ZERO;
-            for (&x, &centre) in points.row_lanes(i).iter().zip(centres.row_lanes(c)) {
-                squares += (x - centre) * (x - centre);
-            }
-            let distance = squares.sum() as f32;
+            let distance = squared_distance(points.row_lanes(i), centres.row_lanes(c)) as f32;
             second = second.min(distance.max(least));
             if distance < least {
                 (label, least) = (c as u32, distance);

@@ -6,12 +6,18 @@ use rayon::prelude::*;
 use super::{graphpca, Convergence, Factorization, Stopping};
 use crate::linalg::inner;
 use crate::matrix::Operator;
+use crate::run::patch_sample;
 use crate::simd::{add_scaled, dot, vectorized, Lanes, LANES};
 use crate::solve::Laplacian;
 use crate::{sparse, Block, Result, Run};
 
 /// The products with `X` cost the most, so each is followed by several cheap sweeps.
 const SWEEPS: usize = 3;
+
+/// A tissue of more than twice this many spots is first fitted on patches that hold this many.
+const PATCH_SPOTS: usize = 25_000;
+/// Along the curve, spots further apart than this are seldom neighbours in space.
+const NEARBY: usize = 4096;
 
 /// The objective, from products that an iteration has at hand.
 struct Objective<'a> {
@@ -83,13 +89,17 @@ pub fn constrained(
     run: &Run,
 ) -> Result<Factorization> {
     let objective = Objective { squared_norm: x.squared_norm(), laplacian };
-    let mut w = leading_parts(x, rank, run)?;
-    let [mut h, mut pull] = [(); 2].map(|()| Block::zeros(x.n_spots(), rank));
+    let [mut h, mut w] = if x.n_spots() > 2 * PATCH_SPOTS {
+        start_from_patches(x, laplacian, rank, stopping, run)?
+    } else {
+        [Block::zeros(x.n_spots(), rank), leading_parts(x, rank, run)?]
+    };
+    let mut scratch = Block::zeros(x.n_spots(), rank);
     let mut convergence = Convergence::default();
     loop {
         run.progress(convergence.objective.len(), stopping.max_iter)?;
         let (projected, gram_w) = (x.times(&w), w.cross(&w));
-        update_scores(&mut h, &mut pull, &projected, &gram_w, laplacian);
+        update_scores(&mut h, &mut scratch, &projected, &gram_w, laplacian);
         let gram_h = h.cross(&h);
         let value = objective.at(&h, &projected, [&gram_h, &gram_w], run)?;
         if convergence.record(value, stopping.tolerance)
@@ -104,11 +114,11 @@ pub fn constrained(
 /// `H` for given loadings, as a new section needs.
 pub fn scores(x: &Operator, laplacian: &Laplacian, w: &Block, run: &Run) -> Result<Block> {
     let (projected, gram_w) = (x.times(w), w.cross(w));
-    let [mut h, mut pull] = [(); 2].map(|()| Block::zeros(x.n_spots(), w.cols()));
+    let [mut h, mut scratch] = [(); 2].map(|()| Block::zeros(x.n_spots(), w.cols()));
     for _ in 0..200 {
         run.check()?;
         let mut change = h.clone();
-        update_scores(&mut h, &mut pull, &projected, &gram_w, laplacian);
+        update_scores(&mut h, &mut scratch, &projected, &gram_w, laplacian);
         change.add_scaled(-1.0, &h);
         if change.dot(&change) <= 1e-7 * h.dot(&h) {
             break;
@@ -117,24 +127,47 @@ pub fn scores(x: &Operator, laplacian: &Laplacian, w: &Block, run: &Run) -> Resu
     Ok(h)
 }
 
-/// `projected` is `X W`, `gram` is `W' W`, and `pull` is scratch space.
+/// `projected` is `X W`, and `gram` is `W' W`.
 fn update_scores(
     h: &mut Block,
-    pull: &mut Block,
+    scratch: &mut Block,
     projected: &Block,
     gram: &Mat<f64>,
     laplacian: &Laplacian,
 ) {
     let coupling = Block::from_mat(gram.as_ref());
-    if laplacian.is_zero() {
-        return update_spots(h, projected, &coupling, &laplacian.degrees, SWEEPS);
-    }
     // One sweep for each look at the neighbours: with more, the objective could rise.
-    for _ in 0..SWEEPS {
-        sparse::times_into(&laplacian.graph, h, pull);
-        pull.add_scaled(1.0, projected);
-        update_spots(h, pull, &coupling, &laplacian.degrees, 1);
+    let (looks, sweeps) = if laplacian.is_zero() { (1, SWEEPS) } else { (SWEEPS, 1) };
+    for _ in 0..looks {
+        update_spots(h, scratch, projected, &coupling, laplacian, sweeps);
+        std::mem::swap(h, scratch);
     }
+}
+
+/// `H` and `W` to start a large tissue from. Most iterations go to the slow drift of `W`, which
+/// patches show as well as the whole. The fit to smoothed spots is then close to the best `H`.
+fn start_from_patches(
+    x: &Operator,
+    laplacian: &Laplacian,
+    rank: usize,
+    stopping: Stopping,
+    run: &Run,
+) -> Result<[Block; 2]> {
+    let spots = patch_sample(x.n_spots(), PATCH_SPOTS);
+    let among = Laplacian::new(sparse::among(&laplacian.graph, &spots, run)?);
+    let strict = Stopping { tolerance: stopping.tolerance / 10.0, ..stopping };
+    let w = constrained(&x.select_spots(&spots, run)?, &among, rank, strict, run)?.loadings;
+
+    let nearby = sparse::from_rows(laplacian.graph.shape(), run, |i, row| {
+        let edges = sparse::entries(&laplacian.graph, i).filter(|edge| edge.0.abs_diff(i) < NEARBY);
+
+        row.extend(edges.map(|(j, weight)| (j as u32, weight)));
+    })?;
+    let smoothed = Laplacian::new(nearby).rough(true).smooth(x.times(&w), run)?;
+    let [zeros, mut h] = [(); 2].map(|()| Block::zeros(x.n_spots(), rank));
+    let coupling = Block::from_mat(w.cross(&w).as_ref());
+    update_spots(&zeros, &mut h, &smoothed, &coupling, &graphpca::no_graph(x.n_spots()), 20);
+    Ok([h, w])
 }
 
 /// A start that owes nothing to chance: the stronger-signed part of each singular vector (NNDSVD).
@@ -158,35 +191,78 @@ fn leading_parts(x: &Operator, rank: usize, run: &Run) -> Result<Block> {
     Ok(Block::from_mat(parts.as_ref()))
 }
 
-/// Lowers `h' (G + d I) h - 2 target' h` for each spot's row `h` and degree `d`, sixteen spots at a time.
-fn update_spots(h: &mut Block, targets: &Block, coupling: &Block, degrees: &[f32], sweeps: usize) {
+/// Spots that are updated together. Four vectors keep the processor's adders busy.
+type Group = [Lanes; 4];
+const GROUP: usize = 4 * LANES;
+
+#[inline(always)]
+fn entry(group: &mut Group, spot: usize) -> &mut f32 {
+    &mut bytemuck::cast_mut::<_, [f32; GROUP]>(group)[spot]
+}
+
+/// Writes to `next` each spot's row `h` after lowering `h' (G + d I) h - 2 target' h`, where `d` is
+/// its degree, and its target is its row of `X W` plus the pull of its neighbours.
+fn update_spots(
+    h: &Block,
+    next: &mut Block,
+    projected: &Block,
+    coupling: &Block,
+    laplacian: &Laplacian,
+    sweeps: usize,
+) {
     let (rank, width) = (h.cols(), h.width());
-    h.tasks_mut().for_each(|(rows, lanes)| {
-        let (mut values, mut target) = (vec![Lanes::ZERO; rank], vec![Lanes::ZERO; rank]);
-        for (first, tile) in rows.step_by(LANES).zip(lanes.chunks_mut(LANES * width)) {
-            let tile: &mut [f32] = bytemuck::cast_slice_mut(tile);
-            let mut degree = Lanes::ZERO;
-            for (lane, row) in tile.chunks_exact(width * LANES).enumerate() {
-                degree.0[lane] = degrees[first + lane];
-                values.iter_mut().zip(row).for_each(|(vector, &x)| vector.0[lane] = x);
-                target
-                    .iter_mut()
-                    .zip(targets.row(first + lane))
-                    .for_each(|(vector, &x)| vector.0[lane] = x);
-            }
-            vectorized!(for k in (0..rank).cycle().take(sweeps * rank) {
-                let mut fitted = degree * values[k];
-                for (&value, &overlap) in values.iter().zip(coupling.row(k)) {
-                    fitted += value * overlap;
+    next.tasks_mut().for_each(|(rows, lanes)| {
+        let [mut values, mut targets] = [(); 2].map(|()| vec![Group::default(); rank]);
+        vectorized!(
+            for (first, group) in rows.step_by(GROUP).zip(lanes.chunks_mut(GROUP * width)) {
+                for (i, row) in (first..).zip(group.chunks_exact_mut(width)) {
+                    sparse::gather(sparse::row(&laplacian.graph, i), h.lanes(), row);
+                    add_scaled(row, 1.0, projected.row_lanes(i));
                 }
-                let step = (target[k] - fitted).zip(degree + coupling.row(k)[k], |a, b| a / b);
-                values[k] = (values[k] + step).max(Lanes::ZERO);
-            });
-            for (lane, row) in tile.chunks_exact_mut(width * LANES).enumerate() {
-                row.iter_mut().zip(&values).for_each(|(x, vector)| *x = vector.0[lane]);
+                let group: &mut [f32] = bytemuck::cast_slice_mut(group);
+                let mut degrees = Group::default();
+                for (spot, row) in group.chunks_exact(width * LANES).enumerate() {
+                    *entry(&mut degrees, spot) = laplacian.degrees[first + spot];
+                    values
+                        .iter_mut()
+                        .zip(h.row(first + spot))
+                        .for_each(|(all, &x)| *entry(all, spot) = x);
+                    targets.iter_mut().zip(row).for_each(|(all, &x)| *entry(all, spot) = x);
+                }
+                descend(&mut values, &targets, degrees, coupling, sweeps);
+                for (spot, row) in group.chunks_exact_mut(width * LANES).enumerate() {
+                    row.iter_mut().zip(&mut values).for_each(|(x, all)| *x = *entry(all, spot));
+                }
+            }
+        );
+    });
+}
+
+/// Coordinate descent on a group of spots, with one entry of `values` and `targets` per factor.
+#[inline(always)]
+fn descend(
+    values: &mut [Group],
+    targets: &[Group],
+    degrees: Group,
+    coupling: &Block,
+    sweeps: usize,
+) {
+    for k in (0..values.len()).cycle().take(sweeps * values.len()) {
+        let mut fitted = values[k];
+        for v in 0..4 {
+            fitted[v] = fitted[v] * degrees[v];
+        }
+        for (value, &overlap) in values.iter().zip(coupling.row(k)) {
+            for v in 0..4 {
+                fitted[v] += value[v] * overlap;
             }
         }
-    });
+        for v in 0..4 {
+            let step =
+                (targets[k][v] - fitted[v]).zip(degrees[v] + coupling.row(k)[k], |a, b| a / b);
+            values[k][v] = (values[k][v] + step).max(Lanes::ZERO);
+        }
+    }
 }
 
 /// Sets each column of `W` in turn to the best non-negative unit vector. `targets` is `X' H`.

@@ -1,42 +1,72 @@
 //! Nearest neighbours in an embedding: exact on small data, and approximate on large.
 
-use ann_search_rs::prelude::Verbosity;
-use ann_search_rs::{build_annoy_index, query_annoy_index};
+use ann_search_rs::prelude::{
+    EMeansParams, KMeansAlgorithm, KMeansInit, KMeansTrainingParams, Verbosity,
+};
+use ann_search_rs::{build_ivf_index, query_ivf_index};
 use rand::Rng;
 use rayon::prelude::*;
 
 use crate::cluster::{kmeans, nearest_centres};
 use crate::run::ranges;
-use crate::simd::{vectorized, Lanes, LANES};
+use crate::simd::{squared_distance, vectorized, Lanes, LANES};
 use crate::{sparse, Block, Error, Result, Run, Sparse};
 
 /// Up to here comparing all pairs is as fast as an index.
 const EXACT_LIMIT: usize = 30_000;
-/// An index can't be interrupted while it is built, so larger data is split into cells first.
+/// An index's cost per spot grows with its size, so larger data is split into cells first.
 const INDEX_LIMIT: usize = 150_000;
-const TREES: usize = 8;
+/// The index keeps spots in lists of about this length, and searches the nearest few lists.
+const LIST_LENGTH: usize = 400;
+const LISTS_SEARCHED: usize = 6;
 /// Rounding in the fast distances can swap near ties, so a few more are measured exactly.
 const SPARE: usize = 3;
 
 /// Distances to each row's `k` nearest other rows.
+///
+/// Sparse counts give thousands of identical rows. If they all chose the same few of their number,
+/// every pair would share neighbours. So each row takes the copies that come next after itself.
 pub fn expression_neighbours(points: &Block, k: usize, run: &Run) -> Result<Sparse> {
     let n = points.rows();
-    let candidates = candidates(points, k + 1 + SPARE, run)?;
+    let copies = identical_rows(points);
+    let mut profile_of = vec![0; n];
+    for (profile, rows) in copies.iter().enumerate() {
+        rows.iter().for_each(|&i| profile_of[i] = profile);
+    }
+    let first_copies: Vec<usize> = copies.iter().map(|rows| rows[0]).collect();
+    let profiles = points.select_rows(&first_copies);
+    let candidates = candidates(&profiles, k + 1, run)?;
     sparse::from_rows((n, n), run, |i, row| {
-        let distance = |j: u32| {
-            let differences =
-                points.row(i).iter().zip(points.row(j as usize)).map(|(a, b)| f64::from(a - b));
-            differences.map(|d| d * d).sum::<f64>().sqrt() as f32
+        let measure = |&profile: &u32| {
+            (squared_distance(points.row_lanes(i), profiles.row_lanes(profile as usize)), profile)
         };
-        row.extend(candidates[i].iter().filter(|&&j| j as usize != i).map(|&j| (j, distance(j))));
-        row.sort_unstable_by(|a, b| a.1.total_cmp(&b.1).then(a.0.cmp(&b.0)));
-        row.truncate(k);
+        let mut nearest: Vec<(f64, u32)> = candidates[profile_of[i]].iter().map(measure).collect();
+        nearest.sort_unstable_by(|a, b| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)));
+        let others = nearest.iter().flat_map(|&(squared, profile)| {
+            let rows = &copies[profile as usize];
+            let (before, after) = rows.split_at(rows.partition_point(|&j| j <= i));
+            let others = after.iter().chain(before).filter(move |&&j| j != i);
+            others.map(move |&j| (j as u32, squared.sqrt() as f32))
+        });
+        row.extend(others.take(k));
     })
+}
+
+/// The rows in groups of identical ones. Rows ascend within a group, and groups by their first row.
+fn identical_rows(points: &Block) -> Vec<Vec<usize>> {
+    let bits = |i: usize| bytemuck::cast_slice::<f32, u32>(points.row(i));
+    let mut rows: Vec<usize> = (0..points.rows()).collect();
+    // The first entry settles nearly every comparison, without a look at the row.
+    rows.par_sort_by_cached_key(|&i| (bits(i).first().copied(), bits(i)));
+    let mut groups: Vec<Vec<usize>> =
+        rows.par_chunk_by(|&a, &b| bits(a) == bits(b)).map(<[usize]>::to_vec).collect();
+    groups.par_sort_by_cached_key(|rows| rows[0]);
+    groups
 }
 
 fn candidates(points: &Block, count: usize, run: &Run) -> Result<Vec<Vec<u32>>> {
     match points.rows() {
-        0..=EXACT_LIMIT => compare_all(points, count, run),
+        0..=EXACT_LIMIT => compare_all(points, count + SPARE, run),
         n if n <= INDEX_LIMIT => search_index(points, count, run),
         n => {
             let mut result = vec![Vec::new(); n];
@@ -112,15 +142,22 @@ fn largest(scores: &[Lanes], n: usize, count: usize) -> Vec<u32> {
 fn search_index(points: &Block, count: usize, run: &Run) -> Result<Vec<Vec<u32>>> {
     let failed = |error| Error::Numerical(format!("The search for neighbours failed: {error}"));
     let seed = run.rng(0).random::<u32>() as usize;
-    let index = build_annoy_index(points.as_faer(), "euclidean", TREES, seed, Verbosity::Quiet)
+    // Of the crate's ways to make the lists, this one does not depend on the number of threads.
+    let training = KMeansTrainingParams {
+        algorithm: KMeansAlgorithm::EMeans(EMeansParams::new(1.0)),
+        init: Some(KMeansInit::Random),
+        ..Default::default()
+    };
+    let (lists, quiet) = (Some(points.rows() / LIST_LENGTH), Verbosity::Quiet);
+    let index = build_ivf_index(points.as_faer(), lists, Some(training), "euclidean", seed, quiet)
         .map_err(failed)?;
     let mut result = Vec::with_capacity(points.rows());
-    for rows in ranges(points.rows(), 8192) {
+    for rows in ranges(points.rows(), 1 << 15) {
         run.progress(rows.start, points.rows())?;
         let queries = points.as_faer().subrows(rows.start, rows.len());
-        let budget = Some(4 * TREES * count);
-        let (found, _) = query_annoy_index(queries, &index, count, budget, false, Verbosity::Quiet)
-            .map_err(failed)?;
+        let (found, _) =
+            query_ivf_index(queries, &index, count, Some(LISTS_SEARCHED), false, quiet)
+                .map_err(failed)?;
         result.extend(found.iter().map(|found| found.iter().map(|&j| j as u32).collect()));
     }
     Ok(result)
@@ -148,6 +185,17 @@ mod tests {
                 assert_eq!(sparse::entries(&graph, i).map(|edge| edge.0).collect::<Vec<_>>(), others);
             }
         }
+    }
+
+    #[test]
+    fn identical_rows_share_the_load() {
+        let noise = random_block(3000, 5, 1);
+        let points = Block::from_fn(3000, 5, |i, j| if i % 3 == 0 { noise.row(i)[j] } else { 0.0 });
+        let graph = expression_neighbours(&points, 10, &Run::new(0)).unwrap();
+        assert_eq!(graph.nnz(), 3000 * 10);
+        assert!((0..3000).all(|i| i % 3 == 0 || sparse::row(&graph, i).1 == [0.0; 10]));
+        let chosen_by = sparse::transpose(&graph);
+        assert!((0..3000).all(|j| sparse::row(&chosen_by, j).0.len() < 40));
     }
 
     #[test]

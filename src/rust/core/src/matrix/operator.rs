@@ -190,6 +190,21 @@ impl Operator {
         })
     }
 
+    pub fn select_spots(&self, spots: &[usize], run: &Run) -> Result<Self> {
+        Ok(match self {
+            Self::Sparse { entries, offsets } => Self::Sparse {
+                entries: sparse::from_rows((spots.len(), entries.cols()), run, |i, row| {
+                    row.extend(sparse::entries(entries, spots[i]).map(|(j, x)| (j as u32, x)));
+                })?,
+                offsets: offsets.clone(),
+            },
+            Self::Dense(block) => Self::Dense(block.select_rows(spots)),
+            Self::Factored { scores, loadings } => {
+                Self::Factored { scores: scores.select_rows(spots), loadings: loadings.clone() }
+            }
+        })
+    }
+
     /// Any few features, in the order given.
     pub fn select(&self, features: &[usize]) -> Block {
         self.times(&Block::from_fn(self.n_features(), features.len(), |i, j| {
