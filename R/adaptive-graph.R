@@ -36,7 +36,8 @@ adaptive_graph <- function(x, k_max = 20, sigma = "auto", weighting = c("shared"
   weighting <- match_choice(weighting)
   run <- new_run(seed, threads)
   space <- expression_space(x, assay, layer, run)
-  graph_in_input_order(expression_graph(space$points, k_max, sigma, weighting, run)$graph, space)
+  graph <- expression_graph(space$points, k_max, sigma, weighting, run)$graph
+  graph_in_input_order(graph, space, run)
 }
 
 # list(graph, sigma).

@@ -40,11 +40,12 @@ cluster_domains <- function(x, n_domains = "auto", method = NULL, refine = FALSE
 
   rows <- if (is.null(reduction)) rows_in_fit(result)
   study <- study_to_cluster(x, result, rows, within, refine, run)
-  views <- list(broad = as_double(unname(result$embedding[study$spots, , drop = FALSE])))
-  check_enough_spots(n_domains, views$broad, NULL)
-  if (method == "consensus" && !is.null(rows) && !is.null(result$fit$broad)) {
-    views <- lapply(result$fit[c("sharp", "broad")], take_rows, rows[study$spots])
+  views <- if (method == "consensus" && !is.null(rows) && !is.null(result$fit$broad)) {
+    lapply(result$fit[c("sharp", "broad")], take_rows, rows[study$spots])
+  } else {
+    list(broad = as_double(unname(result$embedding[study$spots, , drop = FALSE])))
   }
+  check_enough_spots(n_domains, views$broad, NULL)
   clusters <- cluster_points(views, n_domains, method, study, run)
   if (refine) {
     neighbours <- neighbour_graph(study, "distances", vote_neighbours, run)
@@ -62,6 +63,9 @@ rows_in_fit <- function(result) {
   fitted <- result$fit$embedding
   if (!identical(ncol(fitted), ncol(result$embedding))) {
     return(NULL)
+  }
+  if (same_values(fitted, result$embedding)) {
+    return(seq_len(nrow(fitted)))
   }
   rows <- match_names(row_fingerprints(result$embedding), row_fingerprints(fitted))
   if (!anyNA(rows[!is.na(result$embedding[, 1])])) rows
@@ -91,7 +95,7 @@ result_to_cluster <- function(x, name, reduction) {
     result$embedding <- read_reduction(x, reduction)
   }
   check_embedded(result)
-  largest <- max(-Inf, abs(result$embedding), na.rm = TRUE)
+  largest <- max(-Inf, result$embedding, -min(Inf, result$embedding, na.rm = TRUE), na.rm = TRUE)
   if (largest < 0 || largest > max_value^2) {
     abort_cantons("The embedding must hold numbers, and no infinite or huge ones.", "values")
   }
@@ -135,10 +139,13 @@ split_domain <- function(result, parts, within) {
   )
 }
 
+# The first test is the usual case, and copies nothing.
+same_values <- function(a, b) identical(a, b) || identical(unname(a), unname(b))
+
 # A fit that is clustered again from its own embedding is kept in step with its labels.
 write_clusters <- function(x, name, result, fields, clusters, reduction) {
   fit <- result$fit
-  current <- is.null(reduction) && identical(unname(fit$embedding), unname(result$embedding))
+  current <- is.null(reduction) && same_values(fit$embedding, result$embedding)
   if (!inherits(x, "cantons_fit") && !(current && name == fit$params$name)) {
     return(write_domains(x, name, fields$domain, fields$confidence, result$name, reduction))
   }

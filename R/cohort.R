@@ -64,9 +64,9 @@ print.cantons_cohort <- function(x, ...) {
   invisible(x)
 }
 
-# fun(loaded section, each[[i]], ...) for every section, as a named list. The first failure stops
-# the pass, and cancels the rest.
-map_sections <- function(cohort, fun, ..., each = NULL) {
+# fun(loaded section, each[[i]], ...) for every section, as a named list, or joined in order by
+# `combine` as the results arrive. The first failure stops the pass, and cancels the rest.
+map_sections <- function(cohort, fun, ..., each = NULL, combine = NULL) {
   rlang::check_installed("future", version = "1.49.0", call = user_call())
   withr::local_preserve_seed()
   load <- cohort$load
@@ -74,14 +74,18 @@ map_sections <- function(cohort, fun, ..., each = NULL) {
   job <- list(load = load, fun = without_baggage(fun))
   shared <- lapply(list(...), \(value) if (is.function(value)) without_baggage(value) else value)
   names <- names(cohort$sections)
-  results <- rlang::set_names(vector("list", length(names)), names)
+  results <- list()
   running <- list()
-  on.exit(lapply(running, future::cancel), add = TRUE)
+  on.exit(lapply(running, \(future) try(future::cancel(future), silent = TRUE)), add = TRUE)
 
   collect_finished <- function() {
-    for (name in names(Filter(future::resolved, running))) {
+    while (length(running) > 0 && on_worker(names(running)[[1]], future::resolved(running[[1]]))) {
+      name <- names(running)[[1]]
       results[name] <<- list(section_value(running[[name]], name))
       running[[name]] <<- NULL
+      if (!is.null(combine)) {
+        results <<- list(Reduce(combine, results))
+      }
     }
   }
   for (i in seq_along(names)) {
@@ -98,7 +102,7 @@ map_sections <- function(cohort, fun, ..., each = NULL) {
     Sys.sleep(0.01)
     collect_finished()
   }
-  results
+  if (is.null(combine)) results else results[[1]]
 }
 
 # A closure would take the whole frame that made it to the worker. This copy keeps only the

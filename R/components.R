@@ -24,7 +24,7 @@ find_components <- function(study, view, rank, run, penalty = list(), exact = FA
       view = view, penalty = shard$penalty, rank = rank, tol = tol, rough = !exact, run = run
     )
   }
-  found <- map_shards(study, view, solve, penalty = penalty, run = run)[[1]]
+  found <- map_shards(study, view, solve, penalty = penalty, run = run)
   c(found$spectrum, found[c("scores", "squared_norm")])
 }
 
@@ -43,23 +43,23 @@ cohort_components <- function(study, view, rank, run, penalty, exact, tol) {
       "features"
     )
   }
-  check_memory(8 * length(view$features)^2 * (length(study$shards) + 2))
+  
   gram <- \(view, shard, run) {
     call_core("gram", view = view, penalty = shard$penalty, rough = !exact, run = run)
   }
-  parts <- map_shards(study, view, gram, penalty = penalty, run = run)
-  total <- \(field) Reduce(`+`, lapply(parts, `[[`, field))
-  spectrum <- call_core("gram_loadings", gram = total("gram"), rank = rank, tol = tol, run = run)
+  add <- \(a, b) Map(`+`, a, b)
+  total <- map_shards(study, view, gram, combine = add, penalty = penalty, run = run)
+  spectrum <- call_core("gram_loadings", gram = total$gram, rank = rank, tol = tol, run = run)
   scores <- project_view(study, view, spectrum$loadings, run)
   if (exact) {
     scores <- smooth_over(scores, penalty, run, exact = TRUE)
   }
-  c(spectrum, list(scores = scores, squared_norm = total("squared_norm")))
+  c(spectrum, list(scores = scores, squared_norm = total$squared_norm))
 }
 
 project_view <- function(study, view, loadings, run) {
   project <- function(view, shard, loadings, run) {
-    call_core("project", view = view, loadings = loadings, run = run)
+    list(call_core("project", view = view, loadings = loadings, run = run))
   }
   stack_rows(map_shards(study, view, project, loadings, run = run))
 }

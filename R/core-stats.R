@@ -17,10 +17,3 @@ mean_silhouette <- function(embedding, group, threads) {
     run = new_run(threads = threads)
   )
 }
-
-as_double <- function(matrix) {
-  if (!is.double(matrix)) {
-    storage.mode(matrix) <- "double"
-  }
-  matrix
-}

@@ -75,6 +75,10 @@ core_part <- function(part, guard) {
 }
 
 read_block <- function(matrix, columns) {
+  # R would keep the blocks already read until its heap had doubled. This quick sweep finds them.
+  if (length(columns) < ncol(matrix)) {
+    gc(full = FALSE)
+  }
   block <- while_reading(matrix, as_sparse(matrix[, columns, drop = FALSE]))
   list(block@p, block@i, block@x)
 }

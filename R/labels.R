@@ -129,8 +129,3 @@ match_spots <- function(spot_names, n_spots, given, spots_arg, given_arg) {
   }
   places
 }
-
-# At most `size` of `items`, evenly spaced: a sample that needs no random numbers.
-even_sample <- function(items, size) {
-  items[round(seq(1, length(items), length.out = min(size, length(items))))]
-}

@@ -174,10 +174,10 @@ informative_strata <- function(strata, group) {
 
 # The positions of the wanted groups that have enough spots, inside and out.
 testable_groups <- function(strata, wanted) {
-  sizes <- pool(strata, "sizes")
+  sizes <- sum_field(strata, "sizes")
   groups <- if (is.null(wanted)) which(sizes > 0) else which(names(sizes) %in% wanted)
   testable <- vapply(groups, function(k) {
-    compared <- pool(informative_strata(strata, k), "sizes") %||% (0 * sizes)
+    compared <- sum_field(informative_strata(strata, k), "sizes") %||% (0 * sizes)
     min(compared[[k]], sum(compared[-k])) >= min_domain_size
   }, NA)
   if (!any(testable)) {
@@ -201,9 +201,9 @@ marker_table <- function(strata, group, signed) {
 }
 
 group_profiles <- function(strata, signed) {
-  sizes <- pool(strata, "sizes")
+  sizes <- sum_field(strata, "sizes")
   per_spot <- function(field) {
-    means <- sweep(pool(strata, field), 2, sizes, "/")
+    means <- sweep(sum_field(strata, field), 2, sizes, "/")
     dimnames(means) <- list(strata[[1]]$features, names(sizes))
     means[, sizes > 0, drop = FALSE]
   }

@@ -83,7 +83,7 @@ ladder_of_bases <- function(points, levels, run, count = 24) {
 }
 
 graded_scores <- function(ladders, levels, graph) {
-  agreement <- Reduce(`+`, lapply(ladders, `[[`, "agreement")) / length(ladders)
+  agreement <- sum_field(ladders, "agreement") / length(ladders)
   typical <- as.vector(agreement %*% proportions(1 / sqrt(levels)))
   if (is.null(graph)) {
     return(typical)
@@ -107,7 +107,6 @@ share_of_domains <- function(labels, points) {
 
 # Whether the strongest direction within the clusters is slight, or no stronger than its peers.
 leaves_only_noise <- function(points, labels) {
-  within <- crossprod(points - group_means(points, labels)[labels, , drop = FALSE])
-  strengths <- eigen(within, symmetric = TRUE, only.values = TRUE)$values
+  strengths <- eigen(within_scatter(points, labels), symmetric = TRUE, only.values = TRUE)$values
   strengths[[1]] < max(0.1 * sum(centre_columns(points)^2), 1.7 * strengths[3], na.rm = TRUE)
 }

@@ -173,7 +173,7 @@ classify <- function(points, known, whiten, run) {
   reference <- known$points[labelled, , drop = FALSE]
   centres <- group_means(reference, labels)
   if (whiten) {
-    within <- crossprod(reference - centres[match(labels, sort(unique(labels))), , drop = FALSE])
+    within <- within_scatter(reference, labels)
     unit <- backsolve(
       chol(within + diag(0.05 * mean(diag(within)) + 1e-6, ncol(within))),
       diag(ncol(within))

@@ -29,7 +29,7 @@ feature_autocorrelations <- function(study, view, graph, run) {
     })
   }
   sections <- map_shards(study, view, measure, share, penalty = penalty_term(graph, 1), run = run)
-  sums <- Reduce(`+`, do.call(c, sections))
+  sums <- Reduce(`+`, sections)
   ifelse(sums[, 2] > 1e-6, sums[, 1] / sums[, 2], -1)
 }
 

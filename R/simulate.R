@@ -72,10 +72,7 @@ simulate_tissue <- function(n_spots = 1200, n_genes = 200, n_domains = 4,
   check_flag(expected)
   check_seed(seed)
   as <- match_choice(as)
-  withr::local_seed(
-    seed,
-    .rng_kind = "Mersenne-Twister", .rng_normal_kind = "Inversion", .rng_sample_kind = "Rejection"
-  )
+  local_own_stream(seed)
 
   spots <- simulate_sections(n_sections, n_spots, n_domains, layout, resolution, follicle_size)
   composition <- simulate_composition(n_domains, if (layout == "none") 1 else mixing)

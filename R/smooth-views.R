@@ -46,9 +46,10 @@ smooth_views <- function(study, views, weights, joint, graph, run, recipe = full
 
 # What a modality of counts adds to the broad picture: smoothed matrices, each of a known size.
 count_parts <- function(study, view, weight, grain, unit, run, recipe) {
-  if (!view$recipe %in% count_recipes) {
+  if (!view$recipe %in% count_recipes || !(recipe$pooled || recipe$nmf)) {
     return(NULL)
   }
+  view <- linear_view(study, view, "rms", run)
   part <- function(values, units, weight) {
     values <- smooth_over(values, penalty_term(grain, units * unit), run)
     values <- centre_batches(values, study$batch)
@@ -71,7 +72,6 @@ principal_scores <- function(study, values, rank, run) {
 # single sparse counts mostly measures depth, and one of pooled counts does not.
 pooled_scores <- function(study, view, grain, unit, run) {
   depths <- view$sizes
-  view <- linear_view(study, view, "rms", run)
   view$sizes <- as.double(depths > 0)
   make_room(study)
   view$pool <- list(
@@ -84,7 +84,7 @@ pooled_scores <- function(study, view, grain, unit, run) {
 factor_scores <- function(study, view, grain, unit, run) {
   empty <- view$sizes == 0
   rank <- min(15, length(view$features), n_spots(study))
-  view <- central_view(study, linear_view(study, view, "rms", run), rank, run)
+  view <- central_view(study, view, rank, run)
   make_room(study)
   factors <- call_core(
     "nmf",

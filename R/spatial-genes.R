@@ -41,10 +41,9 @@ sparkx_evidence <- function(study, view, run) {
       call_core("sparkx", modality = modality, coords = take_rows(shard$coords, spots), run = run)
     })
   }
-  sections <- do.call(c, map_shards(study, view, test_sections, run = run))
-  total <- \(field) Reduce(`+`, lapply(sections, `[[`, field))
-  statistics <- total("statistics")
-  freedom <- rep(pmax(total("freedom"), 1), each = nrow(statistics))
+  sections <- map_shards(study, view, test_sections, run = run)
+  statistics <- sum_field(sections, "statistics")
+  freedom <- rep(pmax(sum_field(sections, "freedom"), 1), each = nrow(statistics))
   -cauchy_combination(stats::pchisq(statistics, freedom, lower.tail = FALSE, log.p = TRUE))
 }
 

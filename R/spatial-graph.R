@@ -39,7 +39,7 @@ spatial_graph <- function(x, method = c("knn", "mutual_knn", "radius", "delaunay
   if (method == "radius") {
     check_connected(graph, study, radius, run)
   }
-  graph_in_input_order(graph, study)
+  graph_in_input_order(graph, study, run)
 }
 
 neighbour_graph <- function(study, method, k, run, radius = NULL) {
@@ -54,11 +54,11 @@ study_graph <- function(study, method, k, run) {
   study$graph %||% neighbour_graph(study, method, k, run)
 }
 
-graph_in_input_order <- function(graph, study) {
-  graph <- Matrix::sparseMatrix(
-    i = study$spots[graph@i + 1L], j = rep(study$spots, diff(graph@p)), x = graph@x,
-    dims = rep(study$n_input, 2)
-  )
+graph_in_input_order <- function(graph, study, run) {
+  graph <- as_graph(call_core(
+    "renumber_graph",
+    graph = graph, spots = study$spots, n = study$n_input, run = run
+  ))
   dimnames(graph) <- list(study$spot_names, study$spot_names)
   graph
 }

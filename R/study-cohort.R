@@ -79,8 +79,7 @@ join_surveyed_modalities <- function(by_section) {
   rlang::set_names(lapply(seq_along(by_section[[1]]), join), names(by_section[[1]]))
 }
 
-# The results come in the study's order of spots.
-map_cohort_shards <- function(study, view, fun, ..., penalty, run) {
+map_cohort_shards <- function(study, view, fun, ..., combine, penalty, run) {
   task <- function(spots, order) {
     block <- \(term) replace(term, "graph", list(term$graph[spots, spots, drop = FALSE]))
     shard <- list(
@@ -89,12 +88,13 @@ map_cohort_shards <- function(study, view, fun, ..., penalty, run) {
     )
     list(view = subset_view(view, spots), shard = shard, order = order)
   }
-  results <- map_sections(
+  turns <- order(vapply(study$shards, min, integer(1)))
+  study$cohort$sections <- study$cohort$sections[turns]
+  map_sections(
     study$cohort, run_on_section,
     study$reading, match(view$name, names(study$modalities)), fun, on_workers(run), ...,
-    each = Map(task, study$shards, study$orders)
+    each = Map(task, study$shards[turns], study$orders[turns]), combine = combine
   )
-  unname(results[order(vapply(study$shards, min, integer(1)))])
 }
 
 run_on_section <- function(section, task, reading, modality, fun, run, ...) {

@@ -46,6 +46,7 @@ arrange_tissue <- function(tissue, run) {
   )
   arrange <- function(modality, summary) {
     summary$totals <- summary$totals[order]
+    summary$lengths <- NULL
     summary$oddities <- describe_oddities(summary, modality, tissue)
     c(subset_modality(modality, order), list(raw = summary))
   }
@@ -110,16 +111,17 @@ only_modality <- function(study) {
 
 # fun(view, shard, ..., run) for each shard, where the view is bound to that shard's values and
 # `shard` holds its coords, sample, and part of each graph in `penalty`. One pass over the data.
-map_shards <- function(study, view, fun, ..., penalty = list(), run) {
+# The results are joined by `combine`, two at a time and in the study's order of spots.
+map_shards <- function(study, view, fun, ..., combine = c, penalty = list(), run) {
   if (!is.null(view$scores)) {
-    return(list(fun(view, list(penalty = penalty), ..., run = run)))
+    return(fun(view, list(penalty = penalty), ..., run = run))
   }
   if (!is.null(study$cohort)) {
-    return(map_cohort_shards(study, view, fun, ..., penalty = penalty, run = run))
+    return(map_cohort_shards(study, view, fun, ..., combine = combine, penalty = penalty, run = run))
   }
   view$modality <- subset_features(study$modalities[[view$name]], view$features)
   shard <- list(coords = study$coords, sample = study$sample, penalty = penalty)
-  list(fun(view, shard, ..., run = run))
+  fun(view, shard, ..., run = run)
 }
 
 subset_features <- function(modality, features) {

@@ -24,13 +24,15 @@ feature_fields <- c("factors", "centres", "weights")
 
 with_features <- function(view, keep) {
   view$features <- view$features[keep]
+  view$means <- view$lengths <- NULL
   view[feature_fields] <- lapply(view[feature_fields], \(field) field[keep, , drop = FALSE])
   view
 }
 
 subset_view <- function(view, spots) {
   block <- \(graph) graph[spots, spots, drop = FALSE]
-  view[c("sizes", "batch")] <- list(view$sizes[spots], view$batch[spots])
+  per_spot <- intersect(c("sizes", "batch", "lengths"), names(view))
+  view[per_spot] <- lapply(view[per_spot], `[`, spots)
   if (!is.null(view$pool)) {
     view$pool[c("graph", "depths")] <- list(block(view$pool$graph), view$pool$depths[spots])
   }
@@ -40,19 +42,20 @@ subset_view <- function(view, spots) {
   view
 }
 
-# list(detected, sum, sum_of_squares, largest) as features x batches, `totals` per spot, and the
-# place of a first value that is not finite, negative or fractional.
+# list(detected, sum, sum_of_squares, largest) as features x batches, per spot the `totals` and
+# `lengths` of its non-zero values, and the place of a first value that is not finite, negative or
+# fractional.
 summarize_view <- function(view, run) call_core("summarize", view = view, run = run)
 
 summarize_study <- function(study, view, run) {
-  parts <- map_shards(study, view, \(view, shard, run) summarize_view(view, run), run = run)
-  field <- \(name) lapply(parts, `[[`, name)
-  sums <- c("detected", "sum", "sum_of_squares")
-  c(
-    lapply(rlang::set_names(sums), \(name) Reduce(`+`, field(name))),
-    list(largest = Reduce(pmax, field("largest")), totals = unlist(field("totals")))
-  )
+  summarize <- \(view, shard, run) summarize_view(view, run)[names(summary_joins)]
+  join <- \(a, b) Map(\(join, a, b) join(a, b), summary_joins, a, b)
+  map_shards(study, view, summarize, combine = join, run = run)
 }
+
+summary_joins <- list(
+  detected = `+`, sum = `+`, sum_of_squares = `+`, largest = pmax, totals = c, lengths = c
+)
 
 # Spots with counts, in each batch.
 batch_sizes <- function(view) tabulate(view$batch[view$sizes > 0], nlevels(view$batch))
@@ -99,11 +102,13 @@ scale_view <- function(view, scaling, summary) {
   if (!scaling %in% c("rms", "max", "blend")) {
     view$centres <- moments$means
   }
+  # Each of these saves a later pass over the data.
+  view[c("means", "lengths")] <- list(moments$means, summary$lengths)
   view
 }
 
 centred_view <- function(study, view, run) {
-  view$centres <- view_moments(view, summarize_study(study, view, run))$means
+  view$centres <- view[["means"]] %||% view_moments(view, summarize_study(study, view, run))$means
   view
 }
 

@@ -3,8 +3,6 @@
 stratum_matrices <- c("rank_sum", "detected", "total")
 stratum_vectors <- c("features", "ties")
 
-pool <- function(items, field) Reduce(`+`, lapply(items, `[[`, field))
-
 # Tests one group against the others. Strata are joined by van Elteren's test, which weights each
 # by 1 / (n + 1). With a single stratum, everything here is the ordinary test.
 test_group <- function(strata, group, signed) {

@@ -45,6 +45,11 @@ test_that("few or identical spots give a finite graph", {
   }
 })
 
+test_that("many identical spots do not make the graph quadratic", {
+  crowd <- rbind(points, matrix(0, 3000, ncol(points)))
+  expect_lt(length(adaptive_graph(crowd, sigma = 0.5)@x), 50 * nrow(crowd))
+})
+
 test_that("bad arguments are named", {
   expect_cantons_error(adaptive_graph(replace(points, 5, NA)), "argument", "finite")
   expect_cantons_error(adaptive_graph("points"), "argument", "`x`")

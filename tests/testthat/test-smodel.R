@@ -23,7 +23,7 @@ test_that("the ensemble's weights are Eq. 6 to 11", {
 test_that("the spatial graph is Eq. 12 to 15", {
   study <- open_positions(tissue$coords, NULL, NULL, run)
   for (k in c(3, 12)) {
-    graph <- graph_in_input_order(neighbour_graph(study, "information", k, run), study)
+    graph <- graph_in_input_order(neighbour_graph(study, "information", k, run), study, run)
     expect_close(graph, dense_information(tissue$coords, k))
   }
 })

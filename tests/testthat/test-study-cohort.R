@@ -63,7 +63,9 @@ test_that("a graph may not join the sections of a cohort", {
 test_that("a section that is bad, or that changes between passes, is named", {
   objects <- in_memory()
   loads <- 0
-  shrinking <- function(object) if ((loads <<- loads + 1) > 2) object[, -1] else object
+  shrinking <- function(object) {
+    if ((loads <<- loads + 1) > 2 && ncol(object) == 200) object[, -1] else object
+  }
   expect_cantons_error(quick_fit(cohort(objects, shrinking)), "changed", "small")
   SummarizedExperiment::assay(objects[[2]])[1, 1] <- NA
   expect_cantons_error(quick_fit(cohort(objects, identity)), "values", "{large}", fixed = TRUE)

@@ -5,6 +5,8 @@ use extendr_api::prelude::*;
 use extendr_api::ToVectorValue;
 use ndarray::{Array2, ArrayView2, ArrayViewMut2, Axis, ShapeBuilder};
 
+use crate::memory::advise_huge_pages;
+
 pub enum Output {
     Flag(bool),
     Reals(Vec<f64>),
@@ -86,6 +88,7 @@ pub fn vector<T: Copy, R: ToVectorValue>(values: &[T], convert: impl Fn(T) -> R)
 fn matrix<T: Copy + Into<f64>>(values: ArrayView2<T>) -> Robj {
     let (rows, cols) = values.dim();
     let mut result = RMatrix::<f64>::new(rows, cols);
+    advise_huge_pages(result.data_mut().as_mut_ptr().cast(), rows * cols * size_of::<f64>());
     let mut target =
         ArrayViewMut2::from_shape((rows, cols).f(), result.data_mut()).expect("the same shape");
     // The layouts differ, so the copy goes by strips that fit in the cache.

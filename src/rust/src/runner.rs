@@ -13,7 +13,7 @@ use crate::input::Input;
 use crate::jobs;
 use crate::output::{vector, Output};
 
-const POLL_EVERY: Duration = Duration::from_millis(100);
+pub const POLL_EVERY: Duration = Duration::from_millis(100);
 
 type Outcome = std::result::Result<Output, Failure>;
 

@@ -147,6 +147,11 @@ impl Block {
         })
     }
 
+    pub fn set_rows(&mut self, first: usize, values: &Self) {
+        let start = first * self.width();
+        self.lanes_mut()[start..][..values.lanes().len()].copy_from_slice(values.lanes());
+    }
+
     pub fn set_columns(&mut self, first: usize, values: &Self) {
         self.update_rows(|i, row| row[first..][..values.cols].copy_from_slice(values.row(i)));
     }

@@ -32,9 +32,13 @@ impl Run {
         Ok(())
     }
 
-    /// Reports progress, and checks for cancellation.
-    pub fn progress(&self, done: usize, total: usize) -> Result<()> {
+    pub fn note_progress(&self, done: usize, total: usize) {
         self.percent_done.store((100 * done / total.max(1)) as u32, Relaxed);
+    }
+
+    /// Notes progress, and checks for cancellation.
+    pub fn progress(&self, done: usize, total: usize) -> Result<()> {
+        self.note_progress(done, total);
         self.check()
     }
 

@@ -72,6 +72,17 @@ pub fn among(graph: &Sparse, spots: &[usize], run: &Run) -> Result<Sparse> {
     })
 }
 
+/// The same graph among `n` spots, where its own have the numbers `spots`.
+pub fn renumber(graph: &Sparse, spots: &[usize], n: usize, run: &Run) -> Result<Sparse> {
+    let mut old = vec![None; n];
+    spots.iter().enumerate().for_each(|(i, &spot)| old[spot] = Some(i));
+    from_rows((n, n), run, |spot, row| {
+        if let Some(i) = old[spot] {
+            row.extend(entries(graph, i).map(|(j, weight)| (spots[j] as u32, weight)));
+        }
+    })
+}
+
 pub fn transpose(matrix: &Sparse) -> Sparse {
     matrix.transpose_view().to_other_storage()
 }

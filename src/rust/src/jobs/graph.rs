@@ -101,6 +101,13 @@ pub fn adaptive_graph(input: &Input, run: &Run) -> Result<Output> {
     })
 }
 
+/// A graph whose spots become numbers `spots` among `n`.
+pub fn renumber_graph(input: &Input, run: &Run) -> Result<Output> {
+    let (graph, n) = (sparse(&input["graph"])?, input["n"].count());
+    let spots: Vec<usize> = input["spots"].indices().flatten().collect();
+    for_r(cantons_core::sparse::renumber(&graph, &spots, n, run)?)
+}
+
 pub fn smooth(input: &Input, run: &Run) -> Result<Output> {
     let mut values = input["values"].block();
     let laplacian = laplacian(&input["penalty"], values.rows())?.rough(input["rough"].flag());

@@ -1,7 +1,7 @@
 //! Views: a modality, with how to normalise it. See `R/views.R`.
 
 use cantons_core::matrix::{
-    self, Compressed, Imputed, Operator, Part, Recipe, Scaling, Source, Storage, Transform,
+    self, Compressed, Imputed, Layout, Operator, Part, Recipe, Scaling, Source, Storage, Transform,
 };
 use cantons_core::{Block, Result, Run};
 use ndarray::Array2;
@@ -52,13 +52,12 @@ pub fn operator(view: &Input, run: &Run) -> Result<Operator> {
         });
     }
     let scaling = Scaling { centres: view["centres"].mat(), weights: view["weights"].mat() };
-    Operator::pack(
-        &source(&view["modality"]),
-        &transform(view),
-        &scaling,
-        view["dense"].flag(),
-        run,
-    )
+    let layout = match &view["lengths"] {
+        _ if view["dense"].flag() => Layout::Dense,
+        Input::Null => Layout::Sparse(None),
+        lengths => Layout::Sparse(Some(lengths.reals())),
+    };
+    Operator::pack(&source(&view["modality"]), &transform(view), &scaling, layout, run)
 }
 
 pub fn imputed<'a>(values: &'a Operator, settings: &Input, run: &Run) -> Result<Imputed<'a>> {
@@ -82,6 +81,7 @@ pub fn summarize(input: &Input, run: &Run) -> Result<Output> {
         sum_of_squares = table(|moments| moments.sum_of_squares),
         largest = table(|moments| moments.largest),
         totals = summary.totals,
+        lengths = summary.lengths,
         not_finite = place(summary.findings.not_finite),
         negative = place(summary.findings.negative),
         fractional = place(summary.findings.fractional),

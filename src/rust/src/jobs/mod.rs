@@ -20,6 +20,7 @@ pub fn dispatch(job: &str, input: &Input, run: &Run) -> Result<Output> {
         "grain_graph" => graph::grain_graph,
         "expression_neighbours" => graph::expression_neighbours,
         "adaptive_graph" => graph::adaptive_graph,
+        "renumber_graph" => graph::renumber_graph,
         "smooth" => graph::smooth,
         "components" => factorize::components,
         "gram" => factorize::gram,

@@ -28,57 +28,66 @@ const SPARE: usize = 3;
 /// every pair would share neighbours. So each row takes the copies that come next after itself.
 pub fn expression_neighbours(points: &Block, k: usize, run: &Run) -> Result<Sparse> {
     let n = points.rows();
-    let copies = identical_rows(points);
-    let mut profile_of = vec![0; n];
-    for (profile, rows) in copies.iter().enumerate() {
-        rows.iter().for_each(|&i| profile_of[i] = profile);
-    }
-    let first_copies: Vec<usize> = copies.iter().map(|rows| rows[0]).collect();
-    let profiles = points.select_rows(&first_copies);
-    let candidates = candidates(&profiles, k + 1, run)?;
+    let copies = identical_rows(points, run)?;
+    let profile_of = sparse::transpose(&copies);
+    let first_copy = |profile| sparse::row(&copies, profile).0[0] as usize;
+    let profiles = points.select_rows(&(0..copies.rows()).map(first_copy).collect::<Vec<_>>());
+    let nearest = nearest_rows(&profiles, k + 1, run)?;
     sparse::from_rows((n, n), run, |i, row| {
-        let measure = |&profile: &u32| {
-            (squared_distance(points.row_lanes(i), profiles.row_lanes(profile as usize)), profile)
-        };
-        let mut nearest: Vec<(f64, u32)> = candidates[profile_of[i]].iter().map(measure).collect();
-        nearest.sort_unstable_by(|a, b| a.0.total_cmp(&b.0).then(a.1.cmp(&b.1)));
-        let others = nearest.iter().flat_map(|&(squared, profile)| {
-            let rows = &copies[profile as usize];
-            let (before, after) = rows.split_at(rows.partition_point(|&j| j <= i));
-            let others = after.iter().chain(before).filter(move |&&j| j != i);
-            others.map(move |&j| (j as u32, squared.sqrt() as f32))
+        let found = &nearest[profile_of.indices()[i] as usize];
+        let others = found.iter().flat_map(|&(profile, distance)| {
+            let rows = sparse::row(&copies, profile as usize).0;
+            let (before, after) = rows.split_at(rows.partition_point(|&j| j as usize <= i));
+            after.iter().chain(before).map(move |&j| (j, distance))
         });
-        row.extend(others.take(k));
+        row.extend(others.filter(|other| other.0 as usize != i).take(k));
     })
 }
 
-/// The rows in groups of identical ones. Rows ascend within a group, and groups by their first row.
-fn identical_rows(points: &Block) -> Vec<Vec<usize>> {
-    let bits = |i: usize| bytemuck::cast_slice::<f32, u32>(points.row(i));
-    let mut rows: Vec<usize> = (0..points.rows()).collect();
+/// Distinct profiles, in order of appearance, × the rows that have them.
+fn identical_rows(points: &Block, run: &Run) -> Result<Sparse> {
     // The first entry settles nearly every comparison, without a look at the row.
-    rows.par_sort_by_cached_key(|&i| (bits(i).first().copied(), bits(i)));
-    let mut groups: Vec<Vec<usize>> =
-        rows.par_chunk_by(|&a, &b| bits(a) == bits(b)).map(<[usize]>::to_vec).collect();
-    groups.par_sort_by_cached_key(|rows| rows[0]);
-    groups
+    let key = |i: usize| {
+        let bits: &[u32] = bytemuck::cast_slice(points.row(i));
+        ((bits.first().copied(), bits), i as u32)
+    };
+    let mut rows: Vec<_> = (0..points.rows()).into_par_iter().map(key).collect();
+    rows.par_sort_unstable();
+    let mut groups: Vec<_> =
+        rows.chunk_by(|a, b| a.0 == b.0).map(|same| (same[0].1, same)).collect();
+    groups.par_sort_unstable_by_key(|group| group.0);
+    sparse::from_rows((groups.len(), points.rows()), run, |profile, row| {
+        row.extend(groups[profile].1.iter().map(|&(_, i)| (i, 1.0)));
+    })
 }
 
-fn candidates(points: &Block, count: usize, run: &Run) -> Result<Vec<Vec<u32>>> {
-    match points.rows() {
-        0..=EXACT_LIMIT => compare_all(points, count + SPARE, run),
-        n if n <= INDEX_LIMIT => search_index(points, count, run),
+/// For each row, at least `count` rows and their distances, nearest first. It is among them itself.
+fn nearest_rows(points: &Block, count: usize, run: &Run) -> Result<Vec<Vec<(u32, f32)>>> {
+    let candidates = match points.rows() {
+        0..=EXACT_LIMIT => compare_all(points, count + SPARE, run)?,
+        n if n <= INDEX_LIMIT => search_index(points, count, run)?,
         n => {
             let mut result = vec![Vec::new(); n];
             for cell in bisect(points, run)? {
-                let found = candidates(&points.select_rows(&cell), count, run)?;
-                for (&i, found) in cell.iter().zip(found) {
-                    result[i] = found.iter().map(|&j| cell[j as usize] as u32).collect();
+                let nearest = nearest_rows(&points.select_rows(&cell), count, run)?;
+                for (&i, mut found) in cell.iter().zip(nearest) {
+                    found.iter_mut().for_each(|(j, _)| *j = cell[*j as usize] as u32);
+                    result[i] = found;
                 }
             }
-            Ok(result)
+            return Ok(result);
         }
-    }
+    };
+    let measure = |(i, candidates): (usize, Vec<u32>)| {
+        let mut found = Vec::with_capacity(candidates.len());
+        vectorized!(for j in candidates {
+            let squared = squared_distance(points.row_lanes(i), points.row_lanes(j as usize));
+            found.push((j, squared.sqrt() as f32));
+        });
+        found.sort_by(|a, b| a.1.total_cmp(&b.1).then(a.0.cmp(&b.0)));
+        found
+    };
+    Ok(candidates.into_par_iter().enumerate().map(measure).collect())
 }
 
 /// Two groups that follow the data's own gap, unless that leaves one of them tiny.

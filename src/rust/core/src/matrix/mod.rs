@@ -4,13 +4,19 @@
 //! [`Operator`] keeps the selected features compactly. Counts are never made dense as a whole.
 
 mod derived;
+mod imputed;
 mod operator;
+mod pack;
+mod pooled;
 mod source;
 mod summary;
 mod transform;
 
-pub use derived::{Derived, Imputed, Pooled};
-pub use operator::{Operator, Scaling};
+pub use derived::Derived;
+pub use imputed::Imputed;
+pub use operator::Operator;
+pub use pack::{Layout, Scaling};
+pub use pooled::Pooled;
 pub use source::{Column, Compressed, OwnedColumns, Part, Source, Storage};
 pub use summary::{summarize, Findings, Moments, Summary};
 pub use transform::{Recipe, Transform};

@@ -18,6 +18,8 @@ pub struct Summary {
     pub moments: Vec<Vec<Moments>>,
     /// Per spot, the sum of its transformed non-zero entries.
     pub totals: Vec<f64>,
+    /// Per spot, the number of those entries.
+    pub lengths: Vec<f64>,
     pub findings: Findings,
 }
 
@@ -60,7 +62,8 @@ fn is_whole(x: f64) -> bool {
 struct Task {
     /// Left empty for the batches that the task does not meet.
     moments: Vec<Vec<Moments>>,
-    totals: Vec<(usize, f64)>,
+    /// A spot, its total and its length.
+    totals: Vec<(usize, f64, usize)>,
     findings: Findings,
     values: Vec<f32>,
     zeros: Vec<f32>,
@@ -85,18 +88,21 @@ pub fn summarize(source: &Source, transform: &Transform, run: &Run) -> Result<Su
             });
             total += value;
         }
-        task.totals.push((column.spot, total));
+        task.totals.push((column.spot, total, column.values.len()));
     };
     let mut summary = Summary {
         moments: moments_of_zeros(source, transform),
         totals: vec![0.0; source.n_spots],
+        lengths: vec![0.0; source.n_spots],
         findings: Findings::default(),
     };
     source.fold(run, start, step, |task| {
         for (total, part) in summary.moments.iter_mut().zip(task.moments) {
             total.iter_mut().zip(part).for_each(|(total, part)| total.add(part));
         }
-        task.totals.into_iter().for_each(|(spot, total)| summary.totals[spot] = total);
+        for (spot, total, length) in task.totals {
+            (summary.totals[spot], summary.lengths[spot]) = (total, length as f64);
+        }
         summary.findings.merge(task.findings);
     })?;
     Ok(summary)
