@@ -4,7 +4,7 @@ read_gene_sets <- function(gene_sets, universe, org_db, ontology) {
   if (identical(gene_sets, "GO")) {
     return(go_sets(universe, load_org_db(org_db %||% "org.Hs.eg.db"), ontology))
   }
-  sets <- if (is_string(gene_sets)) read_gmt(gene_sets) else gene_sets
+  sets <- if (is_string(gene_sets)) read_gmt(gene_sets, universe) else gene_sets
   is_ids <- function(set) is.character(set) || is.factor(set) || is.numeric(set)
   if (!rlang::is_bare_list(sets) || !rlang::is_named(sets) || !all(vapply(sets, is_ids, NA))) {
     expected <- 'a named list of gene ids, the path of a GMT file, or "GO"'
@@ -18,7 +18,7 @@ read_gene_sets <- function(gene_sets, universe, org_db, ontology) {
 }
 
 # A GMT file has a set on each line: its name, a description and its genes, separated by tabs.
-read_gmt <- function(path) {
+read_gmt <- function(path, universe = NULL) {
   if (!utils::file_test("-f", path)) {
     abort_cantons("{.arg gene_sets} names the file {.file {path}}, which does not exist.", "file")
   }
@@ -38,7 +38,26 @@ read_gmt <- function(path) {
     blank | is_set, path, "is not a gene set",
     "Each line must hold a name, a description and the genes, separated by tabs."
   )
+  check_descriptions(cells[!blank], c(universe, unlist(genes, use.names = FALSE)), path)
   genes[!blank]
+}
+
+# Without a column of descriptions, each set would lose its first gene. A set that is named after a
+# gene may well have it as its description.
+check_descriptions <- function(cells, genes, path) {
+  names <- vapply(cells, `[`, "", 1)
+  second <- vapply(cells, `[`, "", 2)
+  is_gene <- unversioned(second) %in% unversioned(genes) & tolower(second) != "na" &
+    !mapply(grepl, second, names, fixed = TRUE)
+  if (mean(is_gene) >= 0.25) {
+    abort_cantons(
+      c(
+        "The second column of {.file {path}} holds genes, such as {.val {second[is_gene][[1]]}}.",
+        i = "In a GMT file it is the set's description. Add such a column, which may be empty."
+      ),
+      "file"
+    )
+  }
 }
 
 check_gmt_lines <- function(valid, path, problem, hint) {

@@ -20,6 +20,13 @@ test_that("GMT files are read as Windows and spreadsheets save them", {
   expect_equal(read_gmt(gmt_file("A\tna\nB\tna\tx")), list(A = character(), B = "x"))
 })
 
+test_that("a GMT file without descriptions is refused, and loses no gene in silence", {
+  bare <- gmt_file("A\tMBP\tPLP1\nB\tGFAP\tAQP4\n")
+  expect_error(read_gmt(bare, c("MBP", "AQP4")), "second column.*MBP", class = "cantons_error_file")
+  named <- gmt_file("SOX2 targets\tSOX2\tPLP1\nB\tna\tSOX2\n")
+  expect_equal(read_gmt(named, c("SOX2", "na")), list(`SOX2 targets` = "PLP1", B = "SOX2"))
+})
+
 test_that("a file that is not GMT is refused by line", {
   expect_error(read_gmt(gmt_file("A\tna\tx\nB,na,y\n")), "Line 2", class = "cantons_error_file")
   expect_error(read_gmt(gmt_file("A\tx\nA\ty\n")), "Line 1", class = "cantons_error_file")
