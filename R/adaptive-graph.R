@@ -36,9 +36,13 @@ adaptive_graph <- function(x, k_max = 20, sigma = "auto", weighting = c("shared"
   weighting <- match_choice(weighting)
   run <- new_run(seed, threads)
   space <- expression_space(x, assay, layer, run)
+  check_memory(fit_bytes(nrow(space$points), 0, edges_per_neighbour * k_max))
   graph <- expression_graph(space$points, k_max, sigma, weighting, run)$graph
   graph_in_input_order(graph, space, run)
 }
+
+# Sharing neighbours makes more edges than there are neighbours.
+edges_per_neighbour <- 3
 
 # list(graph, sigma).
 expression_graph <- function(points, k_max, sigma, weighting, run) {
@@ -50,6 +54,7 @@ expression_graph <- function(points, k_max, sigma, weighting, run) {
 }
 
 expression_distances <- function(points, k, run) {
+  check_memory(nrow(points) * (8 * ncol(points) + 40 * k))
   call_core("expression_neighbours", points = points, k = k, run = run)
 }
 

@@ -75,12 +75,10 @@ register <- function(own, reference, expected) {
   pairs <- expand.grid(own = seq_along(own$sizes), reference = seq_along(reference$sizes))
   differences <- reference$centres[pairs$reference, , drop = FALSE] -
     own$centres[pairs$own, , drop = FALSE]
-  # Pairs x shifts: how well a shift lays the one landmark on the other.
-  closeness <- function(shifts) {
-    squares <- outer(rowSums(differences^2), rowSums(shifts^2), `+`) -
-      2 * tcrossprod(differences, shifts)
-    exp(-pmin(pmax(squares, 0) / (2 * reference$width), 500))
-  }
+  # Pairs x shifts: how well a shift lays the one landmark on the other, by a Gaussian of their
+  # distance. The floor keeps a shift that matches nothing finite.
+  terms <- cbind(2 * differences, -rowSums(differences^2), -1) / (2 * reference$width)
+  closeness <- \(shifts) exp(tcrossprod(terms, cbind(shifts, 1, rowSums(shifts^2)))) + 1e-200
   coverage <- function(closeness) {
     closeness <- matrix(closeness, length(own$sizes))
     matched <- \(rows, sizes) {
@@ -95,10 +93,10 @@ register <- function(own, reference, expected) {
       colSums(reference$centres * proportions(reference$sizes)),
     sample_rows(differences, 100)
   )
-  prior <- sqrt(own$sizes[pairs$own] * reference$sizes[pairs$reference])
+  weighted <- sqrt(own$sizes[pairs$own] * reference$sizes[pairs$reference]) * cbind(1, differences)
   for (step in seq_len(12)) {
-    weights <- prior * closeness(shifts)
-    shifts <- crossprod(weights, differences) / colSums(weights)
+    sums <- crossprod(closeness(shifts), weighted)
+    shifts <- sums[, -1, drop = FALSE] / sums[, 1]
   }
   covered <- apply(closeness(shifts), 2, coverage)
   surprise <- colSums((t(first_columns(shifts, length(expected))) - expected)^2)

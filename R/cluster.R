@@ -19,18 +19,11 @@ leiden_clusters <- function(points, k, run) {
   shared <- weigh_neighbours(
     expression_distances(points, neighbours, run), neighbours + 1, NULL, "shared", run
   )
-  graph <- as_igraph(shared)
-  at <- function(log_resolution) {
-    found <- with_run_seed(
-      run,
-      igraph::cluster_leiden(graph, "modularity", resolution = exp(log_resolution))
-    )
-    as.integer(igraph::membership(found))
-  }
+  at <- leiden_search(shared, k, run)
   range <- c(-7, 7)
   labels <- seq_len(nrow(points))
   for (step in seq_len(14)) {
-    trial <- at(mean(range))
+    trial <- at(exp(mean(range)))
     range[[1 + (max(trial) >= k)]] <- mean(range)
     if (max(trial) >= k && max(trial) <= max(labels)) {
       labels <- trial
@@ -44,6 +37,32 @@ leiden_clusters <- function(points, k, run) {
     labels[surplus] <- nearest_centres(points[surplus, , drop = FALSE], centres, run)$labels
   }
   list(labels = labels, confidence = neighbour_agreement(labels, shared))
+}
+
+# A function from a resolution to labels. On large tissue one run takes long, so the search moves
+# whole the small communities that a first run finds at a high resolution.
+leiden_search <- function(graph, k, run) {
+  at <- leiden_on(graph, run)
+  if (nrow(graph) <= 20000) {
+    return(at)
+  }
+  small <- at(2 * k)
+  members <- Matrix::sparseMatrix(seq_along(small), small, x = 1)
+  merged_at <- leiden_on(Matrix::crossprod(members, graph %*% members), run)
+  \(resolution) merged_at(resolution)[small]
+}
+
+# Modularity, with each node's strength given so that edges within a merged node count.
+leiden_on <- function(graph, run) {
+  strengths <- Matrix::colSums(graph)
+  graph <- as_igraph(graph)
+  function(resolution) {
+    found <- with_run_seed(run, igraph::cluster_leiden(
+      graph, "CPM",
+      resolution = resolution * reciprocal(sum(strengths)), vertex_weights = strengths
+    ))
+    as.integer(igraph::membership(found))
+  }
 }
 
 # For each spot, the share of its edges' weight that stays within its own label.

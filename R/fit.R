@@ -5,10 +5,11 @@ start_fit <- function(x, n_domains, rank, neighbours, coords, sample, batch, ass
                       name, run) {
   check_result_name(x, name)
   if (!is_cohort(x)) {
-    check_fit_memory(list_spots(as_containers(x))$n, rank, neighbours)
+    check_memory(fit_bytes(list_spots(as_containers(x))$n, rank, neighbours))
   }
   study <- open_study(x, coords, sample, batch, assay, layer, graph, run)
-  check_fit_memory(n_spots(study), rank, neighbours)
+  study$bytes <- fit_bytes(n_spots(study), rank, neighbours)
+  check_memory(study$bytes)
   check_enough_spots(n_domains, study$coords, study$modalities[[1]]$raw$totals)
   study
 }

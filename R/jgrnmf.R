@@ -65,9 +65,9 @@ run_jgrnmf <- function(x, n_domains = NULL, rank = NULL, alpha_spatial = 1.5,
   scaling <- match_choice(scaling, c("blend", "rms", "max"))
   check_number(min_detected, 0, 1)
   run <- new_run(seed, threads, verbose)
+  neighbours <- k_spatial + (alpha_expression > 0) * edges_per_neighbour * k_max
   study <- start_fit(
-    x, n_domains, rank %||% 20, k_spatial + k_max, coords, sample, batch, assay, layer, graph, name,
-    run
+    x, n_domains, rank %||% 20, neighbours, coords, sample, batch, assay, layer, graph, name, run
   )
 
   # Past this size the core first fits patches of the tissue, to a tenth of the tolerance.

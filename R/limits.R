@@ -42,7 +42,8 @@ check_memory <- function(bytes) {
       c(
         "This job needs about {signif(bytes / 1e9, 2)} GB of memory, and
          {signif(available / 1e9, 2)} GB is available.",
-        i = "Lower {.arg rank} or {.arg features}, or fit the sections as a {.fn cohort}.",
+        i = "Ask for a lower {.arg rank}, fewer {.arg features} or fewer neighbours, or fit the
+             sections as a {.fn cohort}.",
         i = "{.code options(cantons.memory = )} sets another limit, in bytes."
       ),
       "memory"
@@ -55,12 +56,28 @@ available_memory <- function() {
   if (!ps::ps_is_supported()) {
     return(Inf)
   }
-  ps::ps_system_memory()[[if (ps::ps_os_type()[["LINUX"]]) "avail" else "total"]]
+  if (!ps::ps_os_type()[["LINUX"]]) {
+    return(ps::ps_system_memory()$total)
+  }
+  allowed <- memory_allowance() - ps::ps_memory_info(ps::ps_handle())[["rss"]]
+  max(min(ps::ps_system_memory()$avail, allowed), 0)
+}
+
+# A container or a Slurm job is killed at its control group's limit, whatever the machine has free.
+# Any group above it may set one, under either version's name.
+memory_allowance <- function(membership = "/proc/self/cgroup", root = "/sys/fs/cgroup") {
+  read <- \(files) unlist(lapply(Filter(\(file) file.access(file, 4) == 0, files), readLines))
+  own <- sub("^[^/]*/", "", grep("^0::|:memory:", read(membership), value = TRUE))
+  groups <- c("", unlist(lapply(strsplit(own, "/"), Reduce, f = file.path, accumulate = TRUE)))
+  limits <- read(c(
+    file.path(root, groups, "memory.max"), file.path(root, "memory", groups, "memory.limit_in_bytes")
+  ))
+  min(Inf, as.double(limits[limits != "max"]))
 }
 
 # About three copies of the embedding, and the graphs.
-check_fit_memory <- function(n_spots, rank, neighbours) {
-  check_memory(as.double(n_spots) * (24 * rank + 40 * neighbours + 200))
+fit_bytes <- function(n_spots, rank, neighbours) {
+  as.double(n_spots) * (24 * rank + 40 * neighbours + 200)
 }
 
 # R does not see the core's memory, and would keep its own garbage while the core fills the rest.

@@ -56,7 +56,11 @@ prepare_view <- function(study, name, recipe, features, plan, run) {
     detected <- detected[best]
   }
   view$dense <- sum(detected) > 0.5 * length(detected) * n_spots(study)
-  check_memory(if (view$dense) 4 * length(detected) * n_spots(study) else 8 * sum(detected))
+  # A cohort's values stay with the workers, a section at a time.
+  if (is.null(study$cohort)) {
+    packed <- if (view$dense) 4 * length(detected) * n_spots(study) else 8 * sum(detected)
+    check_memory(packed + (study$bytes %||% 0) / 2)
+  }
 
   scaling <- if (recipe == "none") plan$scaling_as_given else plan$scaling
   if (recipe == "lsi" && scaling %in% c("z", "pooled")) {

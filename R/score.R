@@ -115,7 +115,7 @@ embedding_scores <- function(embedding, domain, truth, threads) {
   }
   if (!is.null(truth)) {
     spots <- even_sample(which(embedded & !is.na(truth)), 20000)
-    scores$pseudo_r2 <- pseudo_r2(embedding[spots, , drop = FALSE], droplevels(truth[spots]))
+    scores$pseudo_r2 <- pseudo_r2(embedding[spots, , drop = FALSE], droplevels(truth[spots]), threads)
   }
   scores
 }
@@ -134,7 +134,7 @@ davies_bouldin <- function(embedding, domain) {
   mean(apply(similarity, 1, max))
 }
 
-pseudo_r2 <- function(embedding, truth) {
+pseudo_r2 <- function(embedding, truth, threads = NULL) {
   if (nlevels(truth) < 2) {
     return(NA_real_)
   }
@@ -143,27 +143,23 @@ pseudo_r2 <- function(embedding, truth) {
   basis <- qr.Q(decomposition)[, seq_len(decomposition$rank), drop = FALSE] * sqrt(length(truth))
   n_parameters <- ncol(basis) * (nlevels(truth) - 1)
   null_loss <- length(truth) * entropy(tabulate(truth))
-  1 - (multinomial_loss(basis, truth) + n_parameters) / null_loss
+  1 - (multinomial_loss(basis, truth, new_run(threads = threads)) + n_parameters) / null_loss
 }
 
 # The least negative log-likelihood of a multinomial regression. nnet::multinom() finds the same,
 # but without matrix products, which makes it many times slower.
-multinomial_loss <- function(predictors, truth) {
-  spots <- seq_along(truth)
-  observed <- cbind(spots, as.integer(truth))
+multinomial_loss <- function(predictors, truth, run) {
   # optim() asks for the gradient right after the loss at the same point, so the two share work.
-  state <- new.env()
+  latest <- NULL
   loss <- function(coefficients) {
-    scores <- predictors %*% matrix(coefficients, ncol(predictors))
-    scores <- scores - scores[cbind(spots, max.col(scores, "first"))]
-    # Smaller odds change nothing, and subnormal numbers would make the products crawl.
-    odds <- exp(pmax(scores, -50))
-    totals <- rowSums(odds)
-    state$residuals <- odds / totals
-    state$residuals[observed] <- state$residuals[observed] - 1
-    mean(log(totals) - scores[observed])
+    latest <<- call_core(
+      "multinomial_loss",
+      predictors = predictors, labels = truth,
+      coefficients = matrix(coefficients, ncol(predictors)), run = run
+    )
+    latest$loss
   }
-  gradient <- function(coefficients) crossprod(predictors, state$residuals) / length(truth)
+  gradient <- function(coefficients) latest$gradient
   best <- stats::optim(
     numeric(ncol(predictors) * nlevels(truth)), loss, gradient,
     method = "L-BFGS-B", control = list(maxit = 3000, lmm = 30, factr = 1e9)

@@ -34,7 +34,7 @@ spatial_graph <- function(x, method = c("knn", "mutual_knn", "radius", "delaunay
   if (method == "delaunay") {
     check_flat(study)
   }
-  check_fit_memory(n_spots(study), 0, k)
+  check_memory(fit_bytes(n_spots(study), 0, k))
   graph <- neighbour_graph(study, method, k, run, radius)
   if (method == "radius") {
     check_connected(graph, study, radius, run)

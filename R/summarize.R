@@ -106,12 +106,12 @@ sum_counts <- function(input, cell, threads) {
       "values"
     )
   }
-  # The kernel takes a limited number of groups at a time.
-  batches <- split(levels(cell), seq_len(nlevels(cell)) %/% 1000)
-  counts <- do.call(cbind, lapply(batches, function(cells) {
-    group <- new_factor(match(levels(cell), cells)[cell], cells)
-    rank_sums(input$modality, rep(1, length(cell)), group, threads)$total
-  }))
+  # A summary holds several matrices with a column for each cell, so a few go at a time.
+  counts <- lapply(split(seq_along(cell), as.integer(cell) %/% 50L), function(spots) {
+    view <- raw_view(subset_modality(input$modality, spots), drop_levels(cell[spots]))
+    summarize_view(view, new_run(threads = threads))$sum
+  })
+  counts <- do.call(cbind, unname(counts))
   rownames(counts) <- input$modality$features
   counts
 }

@@ -29,10 +29,15 @@ with_features <- function(view, keep) {
   view
 }
 
+# It keeps only the batches of those spots, or a study of many would cost their number squared.
 subset_view <- function(view, spots) {
   block <- \(graph) graph[spots, spots, drop = FALSE]
   per_spot <- intersect(c("sizes", "batch", "lengths"), names(view))
   view[per_spot] <- lapply(view[per_spot], `[`, spots)
+  present <- tabulate(view$batch, nlevels(view$batch)) > 0
+  view$batch <- drop_levels(view$batch)
+  view$means <- NULL
+  view[feature_fields] <- lapply(view[feature_fields], \(field) field[, present, drop = FALSE])
   if (!is.null(view$pool)) {
     view$pool[c("graph", "depths")] <- list(block(view$pool$graph), view$pool$depths[spots])
   }
@@ -48,14 +53,25 @@ subset_view <- function(view, spots) {
 summarize_view <- function(view, run) call_core("summarize", view = view, run = run)
 
 summarize_study <- function(study, view, run) {
-  summarize <- \(view, shard, run) summarize_view(view, run)[names(summary_joins)]
-  join <- \(a, b) Map(\(join, a, b) join(a, b), summary_joins, a, b)
-  map_shards(study, view, summarize, combine = join, run = run)
+  summarize <- function(view, shard, run) {
+    list(c(summarize_view(view, run), list(batches = levels(view$batch))))
+  }
+  parts <- map_shards(study, view, summarize, run = run)
+  by_batch <- function(field, join) {
+    total <- matrix(0, length(view$features), nlevels(view$batch))
+    for (part in parts) {
+      own <- match(part$batches, levels(view$batch))
+      total[, own] <- join(total[, own], part[[field]])
+    }
+    total
+  }
+  joins <- list(detected = `+`, sum = `+`, sum_of_squares = `+`, largest = pmax)
+  over_spots <- \(field) unlist(lapply(parts, `[[`, field))
+  c(
+    Map(by_batch, rlang::set_names(names(joins)), joins),
+    lapply(rlang::set_names(c("totals", "lengths")), over_spots)
+  )
 }
-
-summary_joins <- list(
-  detected = `+`, sum = `+`, sum_of_squares = `+`, largest = pmax, totals = c, lengths = c
-)
 
 # Spots with counts, in each batch.
 batch_sizes <- function(view) tabulate(view$batch[view$sizes > 0], nlevels(view$batch))

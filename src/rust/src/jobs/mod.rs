@@ -39,6 +39,7 @@ pub fn dispatch(job: &str, input: &Input, run: &Run) -> Result<Output> {
         "sparkx" => stats::sparkx,
         "autocovariances" => stats::autocovariances,
         "rank_sums" => stats::rank_sums,
+        "multinomial_loss" => stats::multinomial_loss,
         "silhouette" => stats::silhouette,
         _ => panic!("there is no job {job}"),
     };

@@ -57,3 +57,10 @@ pub fn silhouette(input: &Input, run: &Run) -> Result<Output> {
     )?
     .into())
 }
+
+pub fn multinomial_loss(input: &Input, run: &Run) -> Result<Output> {
+    let (predictors, labels) = (input["predictors"].mat(), input["labels"].labels());
+    let (loss, gradient) =
+        stats::multinomial_loss(predictors, &labels, input["coefficients"].mat(), run)?;
+    Ok(named!(loss = loss, gradient = gradient))
+}

@@ -4,6 +4,8 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 
+use super::transform::MOST_NODES;
+use crate::simd::dot;
 use crate::{sparse, Block, Result, Run, Sparse};
 
 pub enum Operator {
@@ -123,13 +125,18 @@ impl Operator {
     pub fn squared_norm(&self) -> f64 {
         match self {
             Self::Sparse { entries, offsets } => {
-                let (m, by_feature) = (offsets.cols(), offsets.transpose());
-                let gram = by_feature.cross(&by_feature);
+                let m = offsets.cols();
+                // A spot picks up a few adjacent offsets, so only their products are needed.
+                let with_next = |a: usize| {
+                    let next = (a..offsets.rows()).take(MOST_NODES);
+                    next.map(|b| dot(offsets.row_lanes(a), offsets.row_lanes(b))).collect()
+                };
+                let band: Vec<Vec<f64>> = (0..offsets.rows()).map(with_next).collect();
                 let of_row = |i: usize| {
                     let row = || sparse::entries(entries, i).map(|(j, x)| (j, f64::from(x)));
                     let own = sparse::row(entries, i).0.partition_point(|&j| (j as usize) < m);
                     let with_offset = |(j, x): (usize, f64), offset: usize| match j.checked_sub(m) {
-                        Some(other) => x * gram[(other, offset)],
+                        Some(other) => x * band[other.min(offset)][other.abs_diff(offset)],
                         None => 2.0 * x * f64::from(offsets.row(offset)[j]),
                     };
                     let mixed = row().skip(own).map(|(j, x)| {

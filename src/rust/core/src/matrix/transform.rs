@@ -32,6 +32,7 @@ pub struct Transform<'a> {
 const THETA: f32 = 100.0;
 /// Cubic interpolation at this step in log depth errs by about 1e-5.
 const NODE_STEP: f64 = 0.25;
+pub(super) const MOST_NODES: usize = 4;
 
 #[inline(always)]
 fn residual(count: f32, mean: f32, clip: f32) -> f32 {
@@ -86,7 +87,7 @@ impl<'a> Transform<'a> {
     pub(super) fn n_nodes(&self) -> usize {
         match self.recipe {
             Recipe::Pearson { .. } => {
-                ((self.log_sizes.1 - self.log_sizes.0) / NODE_STEP) as usize + 4
+                ((self.log_sizes.1 - self.log_sizes.0) / NODE_STEP) as usize + MOST_NODES
             }
             _ => 1,
         }
@@ -110,7 +111,7 @@ impl<'a> Transform<'a> {
             (
                 place as usize,
                 [-b * c * d / 6.0, a * c * d / 2.0, -a * b * d / 2.0, a * b * c / 6.0],
-                4,
+                MOST_NODES,
             )
         } else {
             (0, [1.0; 4], 1)
