@@ -76,13 +76,13 @@ map_sections <- function(cohort, fun, ..., each = NULL, combine = NULL) {
   names <- names(cohort$sections)
   results <- list()
   running <- list()
-  on.exit(lapply(running, \(future) try(future::cancel(future), silent = TRUE)), add = TRUE)
+  on.exit(lapply(running, abandon), add = TRUE)
 
   collect_finished <- function() {
     while (length(running) > 0 && on_worker(names(running)[[1]], future::resolved(running[[1]]))) {
-      name <- names(running)[[1]]
-      results[name] <<- list(section_value(running[[name]], name))
-      running[[name]] <<- NULL
+      first <- running[1]
+      running <<- running[-1]
+      results[names(first)] <<- list(section_value(first[[1]], names(first)))
       if (!is.null(combine)) {
         results <<- list(Reduce(combine, results))
       }
@@ -103,6 +103,14 @@ map_sections <- function(cohort, fun, ..., each = NULL, combine = NULL) {
     collect_finished()
   }
   if (is.null(combine)) results else results[[1]]
+}
+
+# Cancelling may kill the worker, which future replaces only once the outcome has been collected.
+abandon <- function(future) {
+  suppressWarnings(try(silent = TRUE, {
+    future::cancel(future)
+    if (future::resolved(future)) future::result(future)
+  }))
 }
 
 # A closure would take the whole frame that made it to the worker. This copy keeps only the

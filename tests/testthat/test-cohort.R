@@ -75,6 +75,23 @@ test_that("a loader's globals reach the workers, and a worker's death names its 
   )
 })
 
+test_that("the workers serve again after one has died", {
+  local_workers()
+  future::plan(future::multisession, workers = 2)
+  load <- rlang::set_env(\(n) if (n == 0) quit(save = "no") else Sys.sleep(n), globalenv())
+  expect_error(
+    suppressWarnings(map_sections(cohort(c(a = 0, b = 5), load), is.null)), 'section "a"',
+    class = "cantons_error_section"
+  )
+  sound <- cohort(c(a = 0.01, b = 0.01), load)
+  expect_identical(map_sections(sound, is.null), list(a = TRUE, b = TRUE))
+})
+
+test_that("results can be joined as they arrive, in the order of the sections", {
+  need_package("future")
+  expect_identical(map_sections(cohort(1:4, identity), as.character, combine = paste0), "1234")
+})
+
 test_that("a cohort fitted on workers gives the domains of its sections in memory", {
   local_workers()
   tissue <- small_tissue(n_sections = 2)
