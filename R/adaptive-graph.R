@@ -42,7 +42,7 @@ adaptive_graph <- function(x, k_max = 20, sigma = "auto", weighting = c("shared"
 }
 
 # Sharing neighbours makes more edges than there are neighbours.
-edges_per_neighbour <- 3
+edges_per_neighbour <- 2
 
 # list(graph, sigma).
 expression_graph <- function(points, k_max, sigma, weighting, run) {

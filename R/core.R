@@ -67,34 +67,13 @@ for_core <- function(value, guard) {
 
 core_part <- function(part, guard) {
   matrix <- part$matrix
-  borrowed <- inherits(matrix, "dgCMatrix") || (is.atomic(matrix) && !isS4(matrix))
-  part$matrix <- if (borrowed) for_core(matrix, guard) else guard(\(j) read_block(matrix, j))
-  part$stays_sparse <- inherits(matrix, "IterableMatrix") ||
-    (inherits(matrix, "DelayedArray") && DelayedArray::is_sparse(matrix))
-  part
-}
-
-read_block <- function(matrix, columns) {
-  # R would keep the blocks already read until its heap had doubled. This quick sweep finds them.
-  if (length(columns) < ncol(matrix)) {
-    gc(full = FALSE)
+  if (is_in_memory(matrix)) {
+    return(list(matrix = for_core(matrix, guard), features = part$features, spots = part$spots))
   }
-  block <- while_reading(matrix, as_sparse(matrix[, columns, drop = FALSE]))
-  list(block@p, block@i, block@x)
-}
-
-# The value of `code`, which reads from a matrix that may live on disk.
-while_reading <- function(matrix, code) {
-  withCallingHandlers(code, error = function(error) {
-    abort_cantons(
-      c(
-        "Can't read the {.cls {class(matrix)[[1]]}} matrix in {.arg x}.",
-        i = "If it lives on disk, has its file been moved?"
-      ),
-      "read",
-      parent = error
-    )
-  })
+  list(
+    matrix = guard(\(columns) read_block(part, columns)), features = part$features,
+    spots = part$spots, stays_sparse = stays_sparse(matrix)
+  )
 }
 
 # A job's square sparse result as a dgCMatrix. Setting slots skips a second check of the indices.

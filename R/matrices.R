@@ -16,7 +16,7 @@ new_matrices <- function(x) {
   if (any(unlist(lapply(matrices, dim)) == 0)) {
     abort_cantons("{.arg x} must have at least one feature and one spot.", "argument")
   }
-  lapply(matrices, \(matrix) while_reading(matrix, dimnames(matrix)))
+  lapply(matrices, \(matrix) while_reading(list(matrix = matrix), dimnames(matrix)))
   check_not_sections(matrices)
   if (length(matrices) == 1 && !rlang::is_named(matrices)) {
     names(matrices) <- "counts"

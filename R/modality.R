@@ -78,7 +78,7 @@ subset_modality <- function(modality, spots) {
 # A few features (indices) x all spots, as a dgCMatrix.
 modality_matrix <- function(modality, features) {
   blocks <- lapply(modality$parts, function(part) {
-    as_sparse(part$matrix[match(features, part$features), , drop = FALSE])
+    while_reading(part, extract_block(part$matrix, rows = match(features, part$features)))
   })
   spots <- unlist(lapply(modality$parts, `[[`, "spots"))
   matrix <- do.call(cbind, blocks)[, order(spots, na.last = NA), drop = FALSE]

@@ -10,7 +10,8 @@ read_tissue <- function(x, coords = NULL, sample = NULL, batch = NULL, assay = N
   modalities <- join_modalities(containers, spots, assay, layer)
   measured <- measured_spots(modalities)
   tissue <- select_placed(containers, spots, coords, sample, measured)
-  tissue$modalities <- lapply(modalities, subset_modality, tissue$fitted)
+  fitted_part <- \(modality) note_sections(subset_modality(modality, tissue$fitted), tissue$sample)
+  tissue$modalities <- lapply(modalities, fitted_part)
   tissue$batch <- read_batch(containers, spots, batch, tissue)
   report_left_out(tissue, sum(measured))
   tissue
@@ -62,7 +63,10 @@ join_modalities <- function(containers, spots, assay, layer) {
   stored <- lapply(containers, container_modalities, unname(assay), unname(layer))
   sizes <- tabulate(spots$container, length(containers))
   modalities <- lapply(seq_along(stored[[1]]), \(i) join_modality(lapply(stored, `[[`, i), sizes))
-  rlang::set_names(modalities, names(stored[[1]]))
+  if (rlang::is_dictionaryish(containers)) {
+    levels(spots$container) <- names(containers)
+  }
+  rlang::set_names(lapply(modalities, note_sections, spots$container), names(stored[[1]]))
 }
 
 check_names <- function(value, arg = rlang::caller_arg(value)) {

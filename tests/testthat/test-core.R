@@ -34,29 +34,6 @@ test_that("fits run in forked processes", {
   expect_identical(forked, list(expected, expected))
 })
 
-test_that("a matrix on disk gives the domains in memory", {
-  need_package("HDF5Array")
-  for (sparse in c(TRUE, FALSE)) {
-    path <- withr::local_tempfile(fileext = ".h5")
-    on_disk <- HDF5Array::writeHDF5Array(tissue$counts, path, "counts", as.sparse = sparse)
-    for (fitter in mget(fitting_functions, inherits = TRUE)) {
-      domains <- \(x) fitter(x, 3, coords = tissue$coords)$domain
-      expect_identical(domains(on_disk), domains(tissue$counts))
-    }
-  }
-})
-
-test_that("a moved file gives a clear error", {
-  need_package("HDF5Array")
-  path <- withr::local_tempfile(fileext = ".h5")
-  on_disk <- HDF5Array::writeHDF5Array(tissue$counts, path, "counts", with.dimnames = FALSE)
-  object <- as_spe(tissue)
-  SummarizedExperiment::assay(object, "counts", withDimnames = FALSE) <- on_disk
-  unlink(path)
-  expect_cantons_error(quick_fit(object), "read", "moved")
-  expect_cantons_error(fit(on_disk), "read", "moved")
-})
-
 test_that("Ctrl-C stops a job that would not end, and the core goes on", {
   skip_on_os("windows")
   hears_signal <- parallel::mcparallel(tryCatch(interrupt = \(condition) TRUE, {

@@ -25,6 +25,6 @@ test_that("graphs that would not fit are refused, with the estimate and a way ou
   points <- matrix(as.double(1:4000), ncol = 2)
   rlang::local_options(cantons.memory = 1e7)
   expect_s4_class(adaptive_graph(points, sigma = 0.5), "dgCMatrix")
-  expect_cantons_error(adaptive_graph(points, 500, 0.5), "memory", "0.12 GB.*neighbours")
+  expect_cantons_error(adaptive_graph(points, 500, 0.5), "memory", "0.08 GB.*neighbours")
   expect_cantons_error(spatial_graph(points, k = 500), "memory", "0.04 GB")
 })

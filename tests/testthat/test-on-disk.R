@@ -1,0 +1,66 @@
+tissue <- plain_tissue()
+fit <- \(x, ...) quick_fit(x, coords = tissue$coords, ...)
+
+test_that("a matrix on disk gives the domains in memory", {
+  need_package("HDF5Array")
+  for (sparse in c(TRUE, FALSE)) {
+    path <- withr::local_tempfile(fileext = ".h5")
+    on_disk <- HDF5Array::writeHDF5Array(tissue$counts, path, "counts", as.sparse = sparse)
+    for (fitter in mget(fitting_functions, inherits = TRUE)) {
+      domains <- \(x) fitter(x, 3, coords = tissue$coords)$domain
+      expect_identical(domains(on_disk), domains(tissue$counts))
+    }
+  }
+})
+
+test_that("blocks keep their values, whatever the type and the delayed operations", {
+  need_package("HDF5Array")
+  values <- matrix(c(0L, 2L, 0L, NA, 5L, 0L, 1L, 0L, 0L, 0L, 0L, 7L), 3)
+  for (sparse in c(TRUE, FALSE)) {
+    path <- withr::local_tempfile(fileext = ".h5")
+    on_disk <- HDF5Array::writeHDF5Array(values, path, "counts", as.sparse = sparse)
+    for (change in list(identity, log1p, \(x) x > 1, \(x) x + 1, \(x) x[3:1, ])) {
+      expected <- change(values) + 0
+      expect_equal(as.matrix(extract_block(change(on_disk), columns = 4:2)), expected[, 4:2])
+      expect_equal(as.matrix(extract_block(change(on_disk), rows = 2:1)), expected[2:1, ])
+    }
+  }
+})
+
+test_that("a moved file gives a clear error", {
+  need_package("HDF5Array")
+  path <- withr::local_tempfile(fileext = ".h5")
+  on_disk <- HDF5Array::writeHDF5Array(tissue$counts, path, "counts", with.dimnames = FALSE)
+  object <- as_spe(tissue)
+  SummarizedExperiment::assay(object, "counts", withDimnames = FALSE) <- on_disk
+  unlink(path)
+  expect_cantons_error(quick_fit(object), "read", "moved")
+  expect_cantons_error(fit(on_disk), "read", "moved")
+})
+
+test_that("a moved file gives an error that names the sections of its matrix", {
+  need_package("HDF5Array")
+  paths <- c(left = withr::local_tempfile(), right = withr::local_tempfile())
+  stored <- function(path, name) {
+    object <- as_spe(tissue)
+    object$sample_id <- name
+    on_disk <- HDF5Array::writeHDF5Array(tissue$counts, path, "counts", with.dimnames = FALSE)
+    SummarizedExperiment::assay(object, "counts", withDimnames = FALSE) <- on_disk
+    object
+  }
+  objects <- Map(stored, paths, names(paths))
+  joined <- SingleCellExperiment::cbind(objects$left, objects$right)
+  fitted <- quick_fit(objects)
+  unlink(paths[["right"]])
+  expect_cantons_error(quick_fit(objects), "read", 'section "right"')
+  expect_cantons_error(quick_fit(joined), "read", 'sections "left" and "right"')
+  expect_cantons_error(domain_markers(fitted), "read", 'section "right"')
+})
+
+test_that("values that change between two passes are refused", {
+  modality <- read_modalities(tissue$counts)$modalities[[1]]
+  view <- c(raw_view(modality), list(lengths = rep(1, modality$n_spots)))
+  expect_cantons_error(
+    call_core("features", view = view, features = 1L, run = new_run()), "input", "changed"
+  )
+})
