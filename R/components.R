@@ -43,7 +43,6 @@ cohort_components <- function(study, view, rank, run, penalty, exact, tol) {
       "features"
     )
   }
-  
   gram <- \(view, shard, run) {
     call_core("gram", view = view, penalty = shard$penalty, rough = !exact, run = run)
   }

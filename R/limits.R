@@ -70,7 +70,8 @@ memory_allowance <- function(membership = "/proc/self/cgroup", root = "/sys/fs/c
   own <- sub("^[^/]*/", "", grep("^0::|:memory:", read(membership), value = TRUE))
   groups <- c("", unlist(lapply(strsplit(own, "/"), Reduce, f = file.path, accumulate = TRUE)))
   limits <- read(c(
-    file.path(root, groups, "memory.max"), file.path(root, "memory", groups, "memory.limit_in_bytes")
+    file.path(root, groups, "memory.max"),
+    file.path(root, "memory", groups, "memory.limit_in_bytes")
   ))
   min(Inf, as.double(limits[limits != "max"]))
 }

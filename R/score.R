@@ -115,7 +115,7 @@ embedding_scores <- function(embedding, domain, truth, threads) {
   }
   if (!is.null(truth)) {
     spots <- even_sample(which(embedded & !is.na(truth)), 20000)
-    scores$pseudo_r2 <- pseudo_r2(embedding[spots, , drop = FALSE], droplevels(truth[spots]), threads)
+    scores$pseudo_r2 <- pseudo_r2(take_rows(embedding, spots), droplevels(truth[spots]), threads)
   }
   scores
 }

@@ -86,6 +86,7 @@ run_smodel <- function(x, n_domains = "auto", base = NULL, rank = NULL, lambda =
     params$lambda <- ensemble$spatial_strength / max(1 - params$beta, 0.1)
   }
 
+  make_room(study)
   solve <- if (algorithm == "published") smodel_published else smodel_constrained
   model <- solve(study, all_views, reduced, priors, ensemble, rank, params, run)
   warn_unconverged(model$convergence)

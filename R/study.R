@@ -117,7 +117,9 @@ map_shards <- function(study, view, fun, ..., combine = c, penalty = list(), run
     return(fun(view, list(penalty = penalty), ..., run = run))
   }
   if (!is.null(study$cohort)) {
-    return(map_cohort_shards(study, view, fun, ..., combine = combine, penalty = penalty, run = run))
+    return(
+      map_cohort_shards(study, view, fun, ..., combine = combine, penalty = penalty, run = run)
+    )
   }
   view$modality <- subset_features(study$modalities[[view$name]], view$features)
   shard <- list(coords = study$coords, sample = study$sample, penalty = penalty)

@@ -14,7 +14,7 @@ costs <- over(sections = sizes, fun = function(sections) {
   files <- files[seq_len(sections)]
   workers <- parallelly::makeClusterPSOCK(2, rscript_libs = .libPaths())
   withr::defer(parallel::stopCluster(workers))
-  future::plan(future::cluster, workers = workers)
+  future::plan(future::cluster, workers = workers, gc = FALSE)
   withr::defer(future::plan(future::sequential))
 
   time <- seconds(fit <- run_graphpca(cohort(files), n_domains, verbose = FALSE))

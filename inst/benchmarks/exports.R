@@ -39,16 +39,13 @@ time_exports <- function(section, container) {
   data.frame(export = names(times), seconds = unlist(times))
 }
 
-# A container's cost follows the spots and the counts' cost the genes. So past the smallest size,
-# the narrow panel goes through every container, and the other kinds through Seurat alone.
-# CANTONS_MOST_SPOTS leaves out the larger sizes, which take most of an hour.
+# The whole grid takes most of an hour. CANTONS_MOST_SPOTS leaves out the larger sizes.
 sizes <- sized(c(3000, 1e5, 1e6), 1000)
 sizes <- sizes[sizes <= as.numeric(Sys.getenv("CANTONS_MOST_SPOTS", "Inf"))]
 kinds <- c("135 genes", sized(c("477 genes, sparse", "5,000 genes", "18,000 genes"), NULL))
 times <- over(spots = sizes, kind = kinds, fun = function(spots, kind) {
   section <- large_section(kind, spots)
-  chosen <- if (spots == sizes[1] || kind == kinds[1]) containers else "Seurat"
-  over(container = chosen, fun = \(container) in_child(time_exports, section, container))
+  over(container = containers, fun = \(container) in_child(time_exports, section, container))
 })
 keys <- c("spots", "kind", "container")
 times <- stats::reshape(times, direction = "wide", idvar = keys, timevar = "export")

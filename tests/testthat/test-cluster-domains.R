@@ -134,3 +134,10 @@ test_that("bad arguments are named", {
   fit$embedding[1] <- Inf
   expect_cantons_error(cluster_domains(fit, 3), "values", "infinite")
 })
+
+test_that("Leiden on large tissue, which merges small communities, finds distinct clouds", {
+  cloud <- rep(1:3, c(12000, 6000, 2500))
+  points <- withr::with_seed(1, matrix(stats::rnorm(length(cloud) * 3), ncol = 3))
+  clusters <- leiden_clusters(points + 8 * diag(3)[cloud, ], 3, new_run())
+  expect_gt(ari(clusters$labels, cloud), 0.99)
+})

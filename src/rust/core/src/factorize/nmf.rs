@@ -88,13 +88,23 @@ pub fn constrained(
     stopping: Stopping,
     run: &Run,
 ) -> Result<Factorization> {
-    let objective = Objective { squared_norm: x.squared_norm(), laplacian };
-    let [mut h, mut w] = if x.n_spots() > 2 * PATCH_SPOTS {
+    let start = if x.n_spots() > 2 * PATCH_SPOTS {
         start_from_patches(x, laplacian, rank, stopping, run)?
     } else {
         [Block::zeros(x.n_spots(), rank), leading_parts(x, rank, run)?]
     };
-    let mut scratch = Block::zeros(x.n_spots(), rank);
+    alternate(x, laplacian, start, stopping, run)
+}
+
+fn alternate(
+    x: &Operator,
+    laplacian: &Laplacian,
+    [mut h, mut w]: [Block; 2],
+    stopping: Stopping,
+    run: &Run,
+) -> Result<Factorization> {
+    let objective = Objective { squared_norm: x.squared_norm(), laplacian };
+    let mut scratch = Block::zeros(h.rows(), h.cols());
     let mut convergence = Convergence::default();
     loop {
         run.progress(convergence.objective.len(), stopping.max_iter)?;
@@ -293,7 +303,9 @@ fn update_loadings(w: &Block, targets: &Block, gram: &Mat<f64>) -> Block {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::testing::{dense, random_counts, random_graph, seeded, shifted_laplacian};
+    use crate::testing::{
+        dense, random_block, random_counts, random_graph, seeded, shifted_laplacian,
+    };
 
     proptest::proptest! {
         #![proptest_config(seeded(24))]
@@ -310,5 +322,24 @@ mod tests {
             assert!(trace.is_sorted_by(|earlier, later| *later <= earlier * (1.0 + 1e-5)));
             assert!(w.col_iter().all(|column| (column.norm_l2() - 1.0).abs() < 1e-5 && column.min() >= Some(0.0)));
         }
+    }
+
+    #[test]
+    fn a_large_tissue_is_fitted_in_few_passes_and_as_well_as_from_scratch() {
+        let (n, run) = (2 * PATCH_SPOTS + 1, Run::new(0));
+        let noise = random_block(n, 12, 1);
+        let marked = |i: usize, j: usize| f32::from(i / 3000 % 3 == j % 3);
+        let x = Operator::Dense(Block::from_fn(n, 12, |i, j| marked(i, j) + noise.row(i)[j].abs()));
+        let ring = sparse::from_rows((n, n), &run, |i, row| {
+            row.extend([1, n - 1].map(|step| (((i + step) % n) as u32, 2.0)));
+        })
+        .unwrap();
+        let (laplacian, stopping) =
+            (Laplacian::new(ring), Stopping { max_iter: 200, tolerance: 1e-4 });
+        let warm = constrained(&x, &laplacian, 3, stopping, &run).unwrap().convergence.objective;
+        let start = [Block::zeros(n, 3), leading_parts(&x, 3, &run).unwrap()];
+        let cold = alternate(&x, &laplacian, start, stopping, &run).unwrap().convergence.objective;
+        assert!(warm.len() < cold.len(), "{warm:?} {cold:?}");
+        assert!(warm[warm.len() - 1] < cold[cold.len() - 1] * (1.0 + 1e-4), "{warm:?} {cold:?}");
     }
 }

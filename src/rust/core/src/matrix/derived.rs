@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::Operator;
-use crate::run::ranges;
+
 use crate::{Block, Result, Run};
 
 pub(super) const PANEL: usize = 32;
@@ -17,17 +17,17 @@ pub trait Derived: Sync {
     fn times(&self, right: &Block, run: &Run) -> Result<Block>;
 }
 
-/// A matrix of the same shape as `base`, known by runs of its `columns`.
+/// A matrix of the same shape as `base`, which `derive` makes from a panel of it at a time.
 pub(super) struct Panels<'a, F> {
     pub base: &'a Operator,
-    pub columns: F,
+    pub derive: F,
 }
 
-impl<F: Fn(Range<usize>) -> Result<Block>> Panels<'_, F> {
+impl<F: Fn(Range<usize>, Block) -> Result<Block>> Panels<'_, F> {
     pub fn rows(&self, spots: &[usize]) -> Result<Block> {
         let mut result = Block::zeros(spots.len(), self.base.n_features());
-        for panel in ranges(self.base.n_features(), PANEL) {
-            let columns = (self.columns)(panel.clone())?;
+        for (panel, values) in self.base.panels(PANEL) {
+            let columns = (self.derive)(panel.clone(), values)?;
             result.update_rows(|i, row| row[panel.clone()].copy_from_slice(columns.row(spots[i])));
         }
         Ok(result)
@@ -36,9 +36,9 @@ impl<F: Fn(Range<usize>) -> Result<Block>> Panels<'_, F> {
     /// The product of a run of spots with `right`.
     pub fn times(&self, spots: Range<usize>, right: &Block) -> Result<Block> {
         let mut result = Block::zeros(spots.len(), right.cols());
-        for panel in ranges(self.base.n_features(), PANEL) {
+        for (panel, values) in self.base.panels(PANEL) {
             let factor = right.as_faer().subrows(panel.start, panel.len());
-            let columns = (self.columns)(panel)?;
+            let columns = (self.derive)(panel, values)?;
             result.add_product(1.0, columns.as_faer().subrows(spots.start, spots.len()), factor);
         }
         Ok(result)

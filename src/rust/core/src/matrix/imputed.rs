@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::derived::{Derived, Panels, PANEL};
 use super::Operator;
-use crate::run::ranges;
+
 use crate::{sparse, Block, Result, Run, Sparse};
 
 /// SMODEL's Eq. 1 to 4: a zero becomes the larger of two estimates, one from the nearest spots
@@ -36,12 +36,12 @@ impl<'a> Imputed<'a> {
     fn panels<'b>(
         &'b self,
         run: &'b Run,
-    ) -> Panels<'b, impl Fn(Range<usize>) -> Result<Block> + 'b> {
-        let columns = |features: Range<usize>| {
+    ) -> Panels<'b, impl Fn(Range<usize>, Block) -> Result<Block> + 'b> {
+        let derive = |features: Range<usize>, values| {
             run.progress(features.start, self.values.n_features())?;
-            Ok(self.fill_zeros(self.values.columns(features.clone()), features))
+            Ok(self.fill_zeros(values, features))
         };
-        Panels { base: self.values, columns }
+        Panels { base: self.values, derive }
     }
 
     fn fill_zeros(&self, mut own: Block, features: impl Iterator<Item = usize>) -> Block {
@@ -79,8 +79,8 @@ impl Derived for Imputed<'_> {
 fn most_similar_features(values: &Operator, k: usize, run: &Run) -> Result<Sparse> {
     let m = values.n_features();
     let mut gram = Block::zeros(m, m);
-    for panel in ranges(m, 2 * PANEL) {
-        gram.set_columns(panel.start, &values.transpose_times(&values.columns(panel), run)?);
+    for (panel, columns) in values.panels(2 * PANEL) {
+        gram.set_columns(panel.start, &values.transpose_times(&columns, run)?);
     }
     let norms: Vec<f32> = (0..m).map(|j| gram.row(j)[j].sqrt()).collect();
     sparse::from_rows((m, m), run, |i, row| {

@@ -5,7 +5,9 @@ use std::ops::Range;
 use rayon::prelude::*;
 
 use super::transform::MOST_NODES;
-use crate::simd::dot;
+use crate::block::TASK_ROWS;
+use crate::run::ranges;
+use crate::simd::{add_scaled, dot};
 use crate::{sparse, Block, Result, Run, Sparse};
 
 pub enum Operator {
@@ -95,31 +97,19 @@ impl Operator {
         }))
     }
 
-    /// A run of features of every spot, as a dense block.
-    pub fn columns(&self, features: Range<usize>) -> Block {
-        match self {
-            Self::Sparse { entries, offsets } => {
-                Block::from_rows(entries.rows(), features.len(), |i, row| {
-                    let (columns, values) = sparse::row(entries, i);
-                    let from =
-                        |feature: usize| columns.partition_point(|&j| (j as usize) < feature);
-                    for entry in from(offsets.cols())..columns.len() {
-                        let offset = &offsets.row(columns[entry] as usize - offsets.cols())
-                            [features.clone()];
-                        row.iter_mut()
-                            .zip(offset)
-                            .for_each(|(x, offset)| *x += values[entry] * offset);
-                    }
-                    for entry in from(features.start)..from(features.end) {
-                        row[columns[entry] as usize - features.start] += values[entry];
-                    }
-                })
-            }
-            Self::Dense(block) => block.columns(features),
-            Self::Factored { scores, loadings } => {
-                scores.times(&loadings.select_rows(&features.collect::<Vec<_>>()).transpose())
-            }
-        }
+    /// Successive runs of `width` features of every spot, as dense blocks.
+    pub fn panels(&self, width: usize) -> impl Iterator<Item = (Range<usize>, Block)> + '_ {
+        let mut taken = vec![0; self.n_spots()];
+        ranges(self.n_features(), width).into_iter().map(move |features| {
+            let block = match self {
+                Self::Sparse { entries, offsets } => {
+                    next_panel(entries, offsets, features.clone(), &mut taken)
+                }
+                Self::Dense(block) => block.columns(features.clone()),
+                Self::Factored { .. } => self.select(&features.clone().collect::<Vec<_>>()),
+            };
+            (features, block)
+        })
     }
 
     pub fn squared_norm(&self) -> f64 {
@@ -153,4 +143,34 @@ impl Operator {
             ),
         }
     }
+}
+
+/// `taken` counts each spot's entries in the panels before, which saves a search in every row.
+fn next_panel(
+    entries: &Sparse,
+    offsets: &Block,
+    features: Range<usize>,
+    taken: &mut [usize],
+) -> Block {
+    let (m, offsets) = (offsets.cols(), offsets.columns(features.clone()));
+    let has_offsets = offsets.dot(&offsets) > 0.0;
+    let mut block = Block::zeros(entries.rows(), features.len());
+    let width = block.width();
+    block.tasks_mut().zip(taken.par_chunks_mut(TASK_ROWS)).for_each(|((spots, lanes), taken)| {
+        for ((spot, row), taken) in spots.zip(lanes.chunks_exact_mut(width)).zip(taken) {
+            let (columns, values) = sparse::row(entries, spot);
+            if has_offsets {
+                let backwards = columns.iter().map(|&j| j as usize).zip(values).rev();
+                for (j, &weight) in backwards.take_while(|entry| entry.0 >= m) {
+                    add_scaled(row, weight, offsets.row_lanes(j - m));
+                }
+            }
+            let row: &mut [f32] = bytemuck::cast_slice_mut(row);
+            while let Some(&j) = columns.get(*taken).filter(|&&j| (j as usize) < features.end) {
+                row[j as usize - features.start] += values[*taken];
+                *taken += 1;
+            }
+        }
+    });
+    block
 }

@@ -171,9 +171,11 @@ mod tests {
             let operator = Operator::pack(&source, &transform, &scaling, layout, &run).unwrap();
             let spots: Vec<usize> = (0..n).step_by(3).collect();
             let some = Mat::from_fn(spots.len(), m, |i, j| expected[(spots[i], j)]);
-            assert_close(&operator.select_spots(&spots, &run).unwrap().columns(0..m).to_mat(), &some, 1e-4);
+            assert_close(&operator.select_spots(&spots, &run).unwrap().select(&(0..m).collect::<Vec<_>>()).to_mat(), &some, 1e-4);
             let (right, tall) = (random_block(m, 5, 1), random_block(n, 5, 2));
-            assert_close(&operator.columns(0..m).to_mat(), &expected, 1e-4);
+            let mut whole = Block::zeros(n, m);
+            operator.panels(7).for_each(|(features, panel)| whole.set_columns(features.start, &panel));
+            assert_close(&whole.to_mat(), &expected, 1e-4);
             assert_close(&operator.times(&right).to_mat(), &(&expected * right.to_mat()), 1e-4);
             let product = operator.transpose_times(&tall, &run).unwrap();
             assert_close(&product.to_mat(), &(expected.transpose() * tall.to_mat()), 1e-4);

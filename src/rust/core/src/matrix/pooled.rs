@@ -13,7 +13,7 @@ use crate::run::{even_sample, ranges};
 use crate::simd::vectorized;
 use crate::{sparse, Block, Result, Run, Sparse};
 
-const TILE_SPOTS: usize = 4096;
+const TILE_SPOTS: usize = 8192;
 
 pub struct Pooled<'a> {
     counts: &'a Operator,
@@ -103,10 +103,10 @@ impl<'a> Pooled<'a> {
     fn panels<'b>(
         &'b self,
         run: &'b Run,
-    ) -> Panels<'b, impl Fn(Range<usize>) -> Result<Block> + 'b> {
-        let columns = |features| {
+    ) -> Panels<'b, impl Fn(Range<usize>, Block) -> Result<Block> + 'b> {
+        let derive = |_, counts| {
             run.check()?;
-            let mut pooled = pool(self.counts.columns(features), &self.step, self.steps);
+            let mut pooled = pool(counts, &self.step, self.steps);
             let width = pooled.width();
             pooled.tasks_mut().for_each(|(rows, lanes)| {
                 vectorized!(for (i, row) in rows.zip(lanes.chunks_exact_mut(width)) {
@@ -118,7 +118,7 @@ impl<'a> Pooled<'a> {
             });
             Ok(pooled)
         };
-        Panels { base: self.counts, columns }
+        Panels { base: self.counts, derive }
     }
 }
 
