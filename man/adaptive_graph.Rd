@@ -64,7 +64,8 @@ Louvain communities jumps by more than five. With no jump, it takes the largest 
 no spot alone. It works on an even sample of at most 2,000 spots.
 }
 \details{
-Neighbours are exact up to 30,000 spots, and approximate past that.
+Neighbours are exact up to 30,000 distinct profiles, and approximate past that. Among identical
+spots, which sparse counts give by the thousand, each takes those that come next after it.
 }
 \examples{
 tissue <- simulate_tissue(n_spots = 300)

@@ -24,7 +24,8 @@ cluster_domains(
 
 \item{method}{\code{"kmeans"}; \code{"gmm"}, a Gaussian mixture with one shared covariance; \code{"leiden"}, on
 20 shared nearest neighbours, at the resolution that gives \code{n_domains}; or \code{"consensus"}, as in
-\code{\link[=find_domains]{find_domains()}}. The default is the method that the fit used.}
+\code{\link[=find_domains]{find_domains()}}. The default is the method that the fit used. Past 20,000 spots, Leiden runs
+once at a high resolution, and the search then merges those communities.}
 
 \item{refine}{Whether to relabel each spot once by the majority of its 15 nearest in space.}
 

@@ -63,7 +63,8 @@ objective has no minimum, and uses coordinate descent from the leading singular 
 
 \item{tol}{When to stop. For \code{"constrained"}, the relative change of the objective (by default
 1e-5, or 1e-4 past 50,000 spots). For \code{"published"}, the largest change of an entry of \eqn{H}
-(by default 0.05).}
+(by default 0.05). Past 50,000 spots, \code{"constrained"} starts from a fit to patches of the
+tissue, which is taken to a tenth of \code{tol}.}
 
 \item{weighting}{\code{"shared"} weighs two spots by the overlap \code{s} of their sets, each with the spot
 itself, as \code{s / (2 * k_max - s)}, and prunes weights below 1/15. \code{"mutual"} is the paper's
