@@ -6,7 +6,8 @@
 #' Louvain communities jumps by more than five. With no jump, it takes the largest value that leaves
 #' no spot alone. It works on an even sample of at most 2,000 spots.
 #'
-#' Neighbours are exact up to 30,000 spots, and approximate past that.
+#' Neighbours are exact up to 30,000 distinct profiles, and approximate past that. Among identical
+#' spots, which sparse counts give by the thousand, each takes those that come next after it.
 #'
 #' @param x A spots x dimensions matrix, such as principal components; a fit, for its embedding; or
 #'   an object or a sparse features x spots matrix of counts, which is reduced as in [run_jgrnmf()].

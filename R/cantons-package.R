@@ -24,8 +24,8 @@
 #'
 #' @section Options:
 #' `cantons.memory` is the number of bytes that a job may be estimated to need before it is refused.
-#' By default it is the available memory on Linux, and the total elsewhere. Set it under a scheduler
-#' or in a container, whose allowance cantons does not see. `Inf` turns the check off.
+#' On Linux the default is the available memory, within any limit that a container or a scheduler
+#' has set through control groups. Elsewhere it is the total memory. `Inf` turns the check off.
 #'
 #' @section Conditions:
 #' Errors have the class `cantons_error`, and `cantons_error_<kind>` for their kind:

@@ -6,7 +6,8 @@
 #' @param n_domains The number of domains, or `"auto"`. With `within`, the number of parts.
 #' @param method `"kmeans"`; `"gmm"`, a Gaussian mixture with one shared covariance; `"leiden"`, on
 #'   20 shared nearest neighbours, at the resolution that gives `n_domains`; or `"consensus"`, as in
-#'   [find_domains()]. The default is the method that the fit used.
+#'   [find_domains()]. The default is the method that the fit used. Past 20,000 spots, Leiden runs
+#'   once at a high resolution, and the search then merges those communities.
 #' @param refine Whether to relabel each spot once by the majority of its 15 nearest in space.
 #' @param reduction The name of any reduction, such as Harmony's. By default, the result's own.
 #' @param within The label of a domain to split. Its parts are labelled `<within>.1`, `<within>.2`

@@ -6,7 +6,8 @@
 #'
 #' Work is sent through the future package, so [future::plan()] decides where sections are loaded:
 #' in this process (the default), in other processes, on other machines or under a scheduler.
-#' Workers need cantons installed, and access to the sections.
+#' Workers need cantons installed, and access to the sections. With `future::cluster`, pass
+#' `gc = FALSE`, or future pauses twice for every section of every pass to collect garbage.
 #'
 #' @param sections A vector or list with one element for each section, usually a file's path. Its
 #'   names, or else the files' names, name the sections. Two elements are never one section.
