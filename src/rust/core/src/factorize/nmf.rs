@@ -170,7 +170,6 @@ fn start_from_patches(
 
     let nearby = sparse::from_rows(laplacian.graph.shape(), run, |i, row| {
         let edges = sparse::entries(&laplacian.graph, i).filter(|edge| edge.0.abs_diff(i) < NEARBY);
-
         row.extend(edges.map(|(j, weight)| (j as u32, weight)));
     })?;
     let smoothed = Laplacian::new(nearby).rough(true).smooth(x.times(&w), run)?;
