@@ -67,12 +67,10 @@ for_core <- function(value, guard) {
 
 core_part <- function(part, guard) {
   matrix <- part$matrix
-  if (is_in_memory(matrix)) {
-    return(list(matrix = for_core(matrix, guard), features = part$features, spots = part$spots))
-  }
+  serve <- \(columns) read_block(part, columns)
   list(
-    matrix = guard(\(columns) read_block(part, columns)), features = part$features,
-    spots = part$spots, stays_sparse = stays_sparse(matrix)
+    matrix = if (is_in_memory(matrix)) for_core(matrix, guard) else guard(serve),
+    features = part$features, spots = part$spots, stays_sparse = stays_sparse(matrix)
   )
 }
 

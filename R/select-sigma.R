@@ -20,7 +20,7 @@ sigma_sample <- 2000
 
 # Unless `all` are wanted for a plot, the search ends at the first jump.
 choose_sigma <- function(points, k_max, weighting, grid, run, all = TRUE) {
-  points <- take_rows(points, as.integer(even_sample(seq_len(nrow(points)), sigma_sample)))
+  points <- sample_rows(points, sigma_sample)
   distances <- expression_distances(points, k_max, run)
   table <- NULL
   for (sigma in grid) {

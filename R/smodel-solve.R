@@ -55,7 +55,7 @@ call_smodel <- function(study, penalty, ensemble, rank, params, run, ...) {
 
 # Features x anchors: k-means centres, of which there can't be more than features.
 first_anchors <- function(view, count, run) {
-  points <- view$scores[even_sample(seq_len(nrow(view$scores)), 4000), , drop = FALSE]
+  points <- sample_rows(view$scores, 4000)
   labels <- kmeans_clusters(
     points, min(count, nrow(view$loadings), nrow(points)), run, restarts = 1
   )$labels

@@ -34,8 +34,9 @@ subset_view <- function(view, spots) {
   block <- \(graph) graph[spots, spots, drop = FALSE]
   per_spot <- intersect(c("sizes", "batch", "lengths"), names(view))
   view[per_spot] <- lapply(view[per_spot], `[`, spots)
-  present <- tabulate(view$batch, nlevels(view$batch)) > 0
-  view$batch <- drop_levels(view$batch)
+  batch <- drop_levels(view$batch)
+  present <- match(levels(batch), levels(view$batch))
+  view$batch <- batch
   view$means <- NULL
   view[feature_fields] <- lapply(view[feature_fields], \(field) field[, present, drop = FALSE])
   if (!is.null(view$pool)) {
@@ -65,11 +66,11 @@ summarize_study <- function(study, view, run) {
     }
     total
   }
-  joins <- list(detected = `+`, sum = `+`, sum_of_squares = `+`, largest = pmax)
   over_spots <- \(field) unlist(lapply(parts, `[[`, field))
-  c(
-    Map(by_batch, rlang::set_names(names(joins)), joins),
-    lapply(rlang::set_names(c("totals", "lengths")), over_spots)
+  list(
+    detected = by_batch("detected", `+`), sum = by_batch("sum", `+`),
+    sum_of_squares = by_batch("sum_of_squares", `+`), largest = by_batch("largest", pmax),
+    totals = over_spots("totals"), lengths = over_spots("lengths")
   )
 }
 
