@@ -24,8 +24,10 @@ pub mod sparse;
 pub mod stats;
 #[cfg(test)]
 mod testing;
+mod thresholds;
 
 pub use block::Block;
 pub use error::{Error, Result};
 pub use run::Run;
 pub use sparse::Sparse;
+pub use thresholds::Thresholds;

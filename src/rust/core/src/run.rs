@@ -6,9 +6,10 @@ use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
 use rand::{rngs::SmallRng, SeedableRng};
 use rayon::prelude::*;
 
-use crate::{Error, Result};
+use crate::{Error, Result, Thresholds};
 
 pub struct Run {
+    pub thresholds: Thresholds,
     cancelled: AtomicBool,
     percent_done: AtomicU32,
     seed: u64,
@@ -16,9 +17,18 @@ pub struct Run {
 
 impl Run {
     pub fn new(seed: u64) -> Self {
+        Self::with_thresholds(seed, Thresholds::default())
+    }
+
+    pub fn with_thresholds(seed: u64, thresholds: Thresholds) -> Self {
         // faer splits work by the number of threads, which changes the rounding.
         faer::set_global_parallelism(faer::Par::Seq);
-        Self { cancelled: AtomicBool::new(false), percent_done: AtomicU32::new(0), seed }
+        Self {
+            thresholds,
+            cancelled: AtomicBool::new(false),
+            percent_done: AtomicU32::new(0),
+            seed,
+        }
     }
 
     pub fn cancel(&self) {
@@ -78,10 +88,30 @@ pub fn even_sample(len: usize, limit: usize) -> Vec<usize> {
     (0..size).map(|i| i * len / size).collect()
 }
 
-/// About `size` indices in evenly spaced runs. Along the curve a run is a patch, which keeps most
-/// of its spots' neighbours.
-pub fn patch_sample(len: usize, size: usize) -> Vec<usize> {
-    const PATCH: usize = 256;
-    let patches = even_sample(len / PATCH, size.div_ceil(PATCH));
-    patches.iter().flat_map(|patch| patch * PATCH..(patch + 1) * PATCH).collect()
+/// About `size` ascending indices in evenly spaced runs of `patch`, or all if there are no more.
+/// Along the curve a run is a patch of tissue, which keeps most of its spots' neighbours.
+pub fn patch_sample(len: usize, size: usize, patch: usize) -> Vec<usize> {
+    let patch = patch.max(1);
+    let chosen = even_sample(len.div_ceil(patch), size.div_ceil(patch));
+    chosen.iter().flat_map(|number| number * patch..len.min((number + 1) * patch)).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::seeded;
+
+    proptest::proptest! {
+        #![proptest_config(seeded(512))]
+
+        #[test]
+        fn a_patch_sample_is_everything_or_whole_patches(len in 0usize..300, size in 0usize..300, patch in 1usize..40) {
+            let sample = patch_sample(len, size, patch);
+            assert!(sample.is_sorted_by(|a, b| a < b) && sample.iter().all(|&i| i < len));
+            assert!((size.min(len)..size + patch).contains(&sample.len()));
+            for run in sample.chunks(patch) {
+                assert!(run.iter().copied().eq(run[0]..len.min(run[0] + patch)));
+            }
+        }
+    }
 }

@@ -11,6 +11,11 @@ pub fn seeded(cases: u32) -> Config {
     Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
 }
 
+/// What `work` returns in a pool of this many threads.
+pub fn on_threads<T: Send>(threads: usize, work: impl FnOnce() -> T + Send) -> T {
+    rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap().install(work)
+}
+
 pub fn random_block(rows: usize, cols: usize, seed: u64) -> Block {
     Block::from_rows(rows, cols, |i, row| {
         let mut rng = Run::new(seed).rng(i);

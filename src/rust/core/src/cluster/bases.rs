@@ -23,8 +23,6 @@ pub struct Bases {
     pub levels: Range<usize>,
 }
 
-/// Bases are fitted on this many spots, and then label all.
-const SAMPLE: usize = 12_000;
 /// A base sees this many of the leading columns, or more.
 const FEWEST_DIMS: usize = 8;
 /// The largest logarithm by which a column is stretched or shrunk.
@@ -73,7 +71,7 @@ pub fn base_clusterings(view: &Block, bases: &Bases, run: &Run) -> Result<Vec<Ve
 fn one_base(view: &Block, bases: &Bases, rng: &mut impl Rng, run: &Run) -> Result<Vec<Vec<u32>>> {
     let lens = Lens::random(view.cols(), rng);
     let size_power = rng.random_range(0.5..=1.0);
-    let mut sample = lens.apply(view, &even_sample(view.rows(), SAMPLE));
+    let mut sample = lens.apply(view, &even_sample(view.rows(), run.thresholds.base_sample));
     let origin = sample.mean();
     sample.subtract(&origin);
 
@@ -92,7 +90,7 @@ fn one_base(view: &Block, bases: &Bases, rng: &mut impl Rng, run: &Run) -> Resul
         }
     }
     let label_all = |classifier: &Classifier| {
-        if view.rows() <= SAMPLE {
+        if view.rows() <= run.thresholds.base_sample {
             return classifier.classify(&sample);
         }
         let label = |rows: Range<usize>| {
@@ -103,4 +101,29 @@ fn one_base(view: &Block, bases: &Bases, rng: &mut impl Rng, run: &Run) -> Resul
         ranges(view.rows(), 2048).into_par_iter().map(label).collect::<Vec<_>>().concat()
     };
     Ok(classifiers.iter().rev().map(label_all).collect())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::random_block;
+    use crate::Thresholds;
+
+    #[test]
+    fn spots_beyond_the_sample_join_their_own_group() {
+        let (n, noise) = (5000, random_block(5000, 4, 1));
+        let group = |i: usize| i / 7 % 3;
+        // Far from the origin, so that all spots must be centred as the sample was.
+        let centre = |i: usize, j: usize| if j == group(i) { 50.0 } else { 20.0 };
+        let view = Block::from_fn(n, 4, |i, j| centre(i, j) + noise.row(i)[j]);
+        let run = Run::with_thresholds(0, Thresholds { base_sample: 300, ..Default::default() });
+        let bases = Bases { count: 4, start: 6, levels: 3..4 };
+        let clusterings = base_clusterings(&view, &bases, &run).unwrap();
+        assert_eq!(clusterings.len(), 4);
+        for labels in clusterings {
+            let of_group = [labels[0], labels[7], labels[14]];
+            assert!((0..3).all(|label| of_group.contains(&label)));
+            assert!(labels.into_iter().eq((0..n).map(|i| of_group[group(i)])));
+        }
+    }
 }

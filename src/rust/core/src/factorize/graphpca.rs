@@ -105,7 +105,10 @@ mod tests {
 
     use super::*;
     use crate::linalg::symmetric_eigen;
-    use crate::testing::{dense, random_block, random_graph, shifted_laplacian};
+    use crate::testing::{
+        dense, on_threads, random_block, random_counts, random_graph, shifted_laplacian,
+    };
+    use crate::Thresholds;
 
     #[test]
     fn both_routes_reach_the_closed_form() {
@@ -124,5 +127,18 @@ mod tests {
                 .zip(exact)
                 .all(|(found, exact)| (found / exact - 1.0).abs() < 1e-4));
         }
+    }
+
+    #[test]
+    fn lanczos_gives_the_same_bits_on_any_number_of_threads() {
+        // Enough entries for the transposed product to be summed from several tasks.
+        let (n, m) = (4000, 200);
+        let x = Operator::Sparse { entries: random_counts(n, m, 1), offsets: Block::zeros(0, m) };
+        let small = Thresholds { formed_operator: 0, ..Default::default() };
+        let (laplacian, run) = (Laplacian::new(random_graph(n, 2)), Run::with_thresholds(0, small));
+        let fit = || loadings(&x, &laplacian, 5, 1e-5, &run).unwrap();
+        let (one, several) = (on_threads(1, fit), on_threads(3, fit));
+        assert!(one.converged && one.traces.len() > 1, "it iterates, and restarts");
+        assert_eq!((one.values, one.vectors), (several.values, several.vectors));
     }
 }

@@ -16,6 +16,7 @@ const SWEEPS: usize = 3;
 
 /// A tissue of more than twice this many spots is first fitted on patches that hold this many.
 const PATCH_SPOTS: usize = 25_000;
+const PATCH_LENGTH: usize = 256;
 /// Along the curve, spots further apart than this are seldom neighbours in space.
 const NEARBY: usize = 4096;
 
@@ -163,7 +164,7 @@ fn start_from_patches(
     stopping: Stopping,
     run: &Run,
 ) -> Result<[Block; 2]> {
-    let spots = patch_sample(x.n_spots(), PATCH_SPOTS);
+    let spots = patch_sample(x.n_spots(), PATCH_SPOTS, PATCH_LENGTH);
     let among = Laplacian::new(sparse::among(&laplacian.graph, &spots, run)?);
     let strict = Stopping { tolerance: stopping.tolerance / 10.0, ..stopping };
     let w = constrained(&x.select_spots(&spots, run)?, &among, rank, strict, run)?.loadings;

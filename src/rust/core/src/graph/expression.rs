@@ -12,10 +12,6 @@ use crate::run::ranges;
 use crate::simd::{squared_distance, vectorized, Lanes, LANES};
 use crate::{sparse, Block, Error, Result, Run, Sparse};
 
-/// Up to here comparing all pairs is as fast as an index.
-const EXACT_LIMIT: usize = 30_000;
-/// An index's cost per spot grows with its size, so larger data is split into cells first.
-const INDEX_LIMIT: usize = 150_000;
 /// The index keeps spots in lists of about this length, and searches the nearest few lists.
 const LIST_LENGTH: usize = 400;
 const LISTS_SEARCHED: usize = 6;
@@ -64,8 +60,8 @@ fn identical_rows(points: &Block, run: &Run) -> Result<Sparse> {
 /// For each row, at least `count` rows and their distances, nearest first. It is among them itself.
 fn nearest_rows(points: &Block, count: usize, run: &Run) -> Result<Vec<Vec<(u32, f32)>>> {
     let candidates = match points.rows() {
-        0..=EXACT_LIMIT => compare_all(points, count + SPARE, run)?,
-        n if n <= INDEX_LIMIT => search_index(points, count, run)?,
+        n if n <= run.thresholds.exact_neighbours => compare_all(points, count + SPARE, run)?,
+        n if n <= run.thresholds.indexed_neighbours => search_index(points, count, run)?,
         n => {
             let mut result = vec![Vec::new(); n];
             for cell in bisect(points, run)? {
@@ -175,7 +171,8 @@ fn search_index(points: &Block, count: usize, run: &Run) -> Result<Vec<Vec<u32>>
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::testing::{random_block, seeded};
+    use crate::testing::{on_threads, random_block, seeded};
+    use crate::Thresholds;
 
     proptest::proptest! {
         #![proptest_config(seeded(16))]
@@ -210,14 +207,35 @@ mod tests {
     #[test]
     fn the_index_finds_most_neighbours_on_any_number_of_threads() {
         let (points, run) = (random_block(4000, 8, 1), Run::new(0));
-        let on_threads = |threads| {
-            let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
-            pool.install(|| search_index(&points, 20, &run).unwrap())
-        };
-        let (found, exact) = (on_threads(1), compare_all(&points, 20, &run).unwrap());
-        assert_eq!(found, on_threads(3));
+        let search = || search_index(&points, 20, &run).unwrap();
+        let (found, exact) = (on_threads(1, search), compare_all(&points, 20, &run).unwrap());
+        assert_eq!(found, on_threads(3, search));
         let hits: usize =
             found.iter().zip(&exact).map(|(a, b)| a.iter().filter(|j| b.contains(j)).count()).sum();
         assert!(hits > 4000 * 18, "{hits}");
+    }
+
+    /// Splits data of more than 500 rows, and searches the pieces exactly.
+    fn splitting() -> Run {
+        let small =
+            Thresholds { exact_neighbours: 500, indexed_neighbours: 500, ..Default::default() };
+        Run::with_thresholds(0, small)
+    }
+
+    #[test]
+    fn bisection_along_gaps_loses_no_neighbour() {
+        let noise = random_block(1600, 3, 1);
+        let centre = |i: usize, j: usize| if j == 0 { [0.0, 10.0, 40.0, 50.0][i % 4] } else { 0.0 };
+        let points = Block::from_fn(1600, 3, |i, j| centre(i, j) + noise.row(i)[j]);
+        let exact = expression_neighbours(&points, 10, &Run::new(0)).unwrap();
+        assert_eq!(expression_neighbours(&points, 10, &splitting()).unwrap(), exact);
+    }
+
+    #[test]
+    fn bisection_leaves_no_outlier_without_neighbours() {
+        let mut points = random_block(900, 3, 1);
+        points.row_mut(17)[0] = 1e3;
+        let graph = expression_neighbours(&points, 10, &splitting()).unwrap();
+        assert_eq!(graph.nnz(), 900 * 10);
     }
 }

@@ -1,7 +1,7 @@
 //! Features × spots values, borrowed from the caller or served by it in blocks.
 
 use crate::run::ranges;
-use crate::{Error, Result, Run};
+use crate::{Error, Result, Run, Thresholds};
 
 /// Compressed sparse columns. Nothing in them is trusted until it is read.
 #[derive(Clone, Copy)]
@@ -58,9 +58,6 @@ pub struct Source<'a> {
 const UNUSED: u32 = u32::MAX;
 /// Entries per parallel task.
 const TASK_ENTRIES: usize = 1 << 18;
-/// The size of a served block, with and without its zeros.
-const SERVED_CELLS: usize = 1 << 24;
-const SERVED_ENTRIES: usize = 1 << 21;
 
 impl<'a> Part<'a> {
     /// `features` and `spots` say where each row and column belongs, if anywhere.
@@ -188,7 +185,8 @@ impl Source<'_> {
                 read(part, &part.storage, &part.columns)?;
                 continue;
             };
-            let mut block_columns = SERVED_CELLS / part.features.len().max(1024);
+            let Thresholds { served_cells, served_entries, .. } = run.thresholds;
+            let mut block_columns = served_cells / part.features.len().max(1024);
             let mut left = &part.columns[..];
             while !left.is_empty() {
                 run.progress(part.columns.len() - left.len(), part.columns.len())?;
@@ -199,7 +197,7 @@ impl Source<'_> {
                 // Each request has a fixed cost, so very sparse blocks grow.
                 if *stays_sparse {
                     block_columns =
-                        (SERVED_ENTRIES * block.len() / values.len().max(1)).min(4 * block.len());
+                        (served_entries * block.len() / values.len().max(1)).min(4 * block.len());
                 }
                 let renumbered: Vec<_> = block.iter().map(|column| column.1).enumerate().collect();
                 read(part, &Storage::Sparse(Compressed { starts, rows, values }), &renumbered)?;
@@ -220,10 +218,13 @@ impl<'a> Source<'a> {
 
 #[cfg(test)]
 mod tests {
+    use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
     use proptest::collection::vec;
 
     use super::*;
-    use crate::testing::seeded;
+    use crate::sparse;
+    use crate::testing::{random_counts, seeded};
 
     proptest::proptest! {
         #![proptest_config(seeded(2000))]
@@ -239,5 +240,42 @@ mod tests {
             let outcome = Source::whole(storage, 3, 2).fold(&Run::new(0), || (), check, |()| ());
             assert!(matches!(outcome, Ok(()) | Err(Error::Malformed(_))));
         }
+    }
+
+    #[test]
+    fn served_blocks_hand_out_every_spot_once() {
+        let (n_spots, counts) = (200, random_counts(200, 30, 1));
+        let small =
+            Thresholds { served_cells: 7 * 1024, served_entries: 150, ..Default::default() };
+        let requests_for = |stays_sparse| {
+            let requests = AtomicUsize::new(0);
+            let serve = |columns: &[usize]| {
+                requests.fetch_add(1, Relaxed);
+                let mut block = OwnedColumns { starts: vec![0], rows: vec![], values: vec![] };
+                for &column in columns {
+                    let entries = sparse::entries(&counts, column);
+                    block.rows.extend(entries.clone().map(|entry| entry.0 as i32));
+                    block.values.extend(entries.map(|entry| f64::from(entry.1)));
+                    block.starts.push(block.rows.len() as i32);
+                }
+                Ok(block)
+            };
+            // The spots lie on disk in reverse.
+            let storage = Storage::Served { serve: Box::new(serve), stays_sparse };
+            let part = Part::new(storage, (0..30).map(Some), (0..n_spots).rev().map(Some));
+            let check = |spots: &mut Vec<usize>, column: Column| {
+                let (features, values) = sparse::row(&counts, n_spots - 1 - column.spot);
+                assert_eq!(column.features, features);
+                assert!(column.values.iter().map(|&x| x as f32).eq(values.iter().copied()));
+                spots.push(column.spot);
+            };
+            let (run, mut seen) = (Run::with_thresholds(0, small), Vec::new());
+            let source = Source { parts: vec![part], n_features: 30, n_spots };
+            source.fold(&run, Vec::new, check, |spots| seen.extend(spots)).unwrap();
+            assert!(seen.into_iter().eq((0..n_spots).rev()));
+            requests.load(Relaxed)
+        };
+        assert_eq!(requests_for(false), n_spots.div_ceil(7));
+        assert!((2..n_spots / 7).contains(&requests_for(true)));
     }
 }

@@ -12,8 +12,6 @@ use crate::run::ranges;
 use crate::simd::LANES;
 use crate::{Block, Result, Run};
 
-/// Up to here, forming the operator takes fewer products than iterating.
-const FORM_LIMIT: usize = 400;
 const MAX_RESTARTS: usize = 200;
 
 pub struct Spectrum {
@@ -50,7 +48,7 @@ pub fn top_eigen(
 ) -> Result<Spectrum> {
     let kept = (rank + rank / 2 + LANES).next_multiple_of(LANES);
     let capacity = kept + kept.max(6 * LANES);
-    let mut spectrum = if size <= FORM_LIMIT.max(capacity + 2 * LANES) {
+    let mut spectrum = if size <= run.thresholds.formed_operator.max(capacity + 2 * LANES) {
         let eigen = symmetric_eigen(form_matrix(size, apply, run)?.to_mat().as_ref())?;
         let values = eigen.values[..rank].to_vec();
         let vectors = eigen.vectors.subcols(0, rank).to_owned();

@@ -81,8 +81,7 @@ impl Laplacian {
 
     /// Solves `(c I + L) z = b` for each column `b`, with that column's own shift `c > 0`.
     pub fn solve(&self, shifts: &[f32], mut block: Block, run: &Run) -> Result<Block> {
-        // The solvers keep a few copies, so tall blocks go through in narrow panels.
-        let panel = if block.rows() > 200_000 { 32 } else { 64 };
+        let panel = if block.rows() > run.thresholds.tall_block { 32 } else { 64 };
         if block.cols() <= panel {
             return self.solve_panel(shifts, block, run);
         }

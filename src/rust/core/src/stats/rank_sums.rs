@@ -10,8 +10,6 @@ use crate::{Result, Run};
 const GROUP_BITS: u32 = 12;
 pub const MAX_GROUPS: usize = 1 << GROUP_BITS;
 const SIGN: u64 = 1 << 63;
-/// Keys held at a time, at 8 bytes each. Larger matrices take more passes.
-const PASS_ENTRIES: usize = 1 << 26;
 
 /// Features × groups, but for `ties`.
 pub struct RankSums {
@@ -48,7 +46,7 @@ pub fn rank_sums(
         let held = lengths[first..]
             .iter()
             .scan(0, |held, length| Some(std::mem::replace(held, *held + length)));
-        let end = first + held.take_while(|&held| held < PASS_ENTRIES).count();
+        let end = first + held.take_while(|&held| held < run.thresholds.rank_keys).count();
         let mut keys: Vec<Vec<u64>> =
             lengths[first..end].iter().map(|&length| Vec::with_capacity(length)).collect();
         let step = |entries: &mut Vec<(u32, u64)>, column: Column| {
@@ -127,9 +125,22 @@ mod tests {
     use super::*;
     use crate::matrix::Storage;
     use crate::testing::seeded;
+    use crate::Thresholds;
 
     proptest::proptest! {
         #![proptest_config(seeded(64))]
+
+        #[test]
+        fn several_passes_give_what_one_does(values in proptest::collection::vec(-1i32..4, 9 * 20), rank_keys in 1usize..100) {
+            let groups: Vec<u32> = (0..20).map(|i| i % 3).collect();
+            let source = Source::whole(Storage::Integer(&values), 9, 20);
+            let [one, several] = [usize::MAX, rank_keys].map(|rank_keys| {
+                let run = Run::with_thresholds(0, Thresholds { rank_keys, ..Default::default() });
+                let sums = rank_sums(&source, &[2.0; 20], &groups, 3, &run).unwrap();
+                (sums.rank_sum, sums.detected, sums.total, sums.ties)
+            });
+            assert_eq!(one, several);
+        }
 
         #[test]
         fn sums_match_plain_mid_ranks(values in proptest::collection::vec(-3i32..4, 1..60)) {
