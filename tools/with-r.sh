@@ -12,8 +12,8 @@ prefix=$CANTONS_CACHE/env
 r_base=r-base=4.5
 # What Bioconductor's packages need, so that none of it has to be compiled.
 below_bioconductor=(
-  r-abind r-biocmanager r-bookdown r-crayon r-curl r-dbplyr r-filelock r-httr r-magick
-  r-matrixstats r-png r-rjson r-rsqlite r-yaml hdf5=1.14 zlib
+  r-abind r-biocmanager r-bookdown r-crayon r-curl r-dbplyr r-filelock r-httr r-locfit r-magick
+  r-matrixstats r-png r-rjson r-rsqlite r-statmod r-yaml hdf5=1.14 zlib
 )
 
 # Prints what is lacking, one a line: conda-forge's name for it, or "bioconductor".
