@@ -13,6 +13,7 @@ pub mod cluster;
 pub mod ensemble;
 pub mod error;
 pub mod factorize;
+pub mod geometry;
 pub mod graph;
 pub mod linalg;
 pub mod matrix;
