@@ -36,12 +36,12 @@ denoise <- function(x, features = NULL, method = c("low_rank", "pseudo", "impute
   result <- find_result(x, name)
   check_embedded(result)
   if (inherits(x, "cantons_fit") && is.null(data) && method == "low_rank") {
-    return(reconstruct(x, features, assay))
+    return(reconstruct(result$fit, features, assay))
   }
   input <- read_expression(x, result, assay, layer, data)
-  record <- result$fit$preprocessing[[input$assay %||% 1]]
+  record <- modality_record(result$fit, assay)
   features <- features_to_denoise(features, record$features, input$modality$features)
-  check_memory(16 * length(features) * result$n_spots)
+  check_memory(16 * length(features) * result$n_input)
 
   study <- denoising_study(x, result, input, run)
   oddities <- study$modalities[[1]]$raw$oddities
@@ -58,6 +58,13 @@ denoise <- function(x, features = NULL, method = c("low_rank", "pseudo", "impute
   structure(t(in_input_order(values, study)), dimnames = list(features, result$spot_names))
 }
 
+# NULL for an assay that the fit did not use.
+modality_record <- function(fit, assay) {
+  if (is.null(assay) || assay %in% fit$reading$assay) {
+    fit$preprocessing[[modality_place(fit$reading, assay)]]
+  }
+}
+
 # By default, those that the fit `used` and that are still `present`.
 features_to_denoise <- function(features, used, present) {
   features <- features %||% if (any(used %in% present)) intersect(used, present) else used
@@ -67,15 +74,14 @@ features_to_denoise <- function(features, used, present) {
 
 # The spots that have both an embedding and values, with the one modality called "values".
 denoising_study <- function(x, result, input, run) {
-  column <- match(seq_len(result$n_spots), input$spots)
+  column <- match(seq_len(result$n_input), input$spots)
   present <- !is.na(column) & !is.na(result$embedding[, 1])
   study <- placed_study(domain_positions(x, result), present, rowSums(result$embedding), run)
-  study$batch <- one_batch(n_spots(study))
   modality <- subset_modality(input$modality, column[study$spots])
   modality$raw <- summarize_view(raw_view(modality), run)
   check_finite_values(modality$raw, modality, result$spot_names[study$spots])
   modality$raw$oddities <- describe_oddities(modality$raw, modality, list(fitted = study$spots))
-  c(study, list(modalities = list(values = modality)))
+  replace(study, "modalities", list(list(values = modality)))
 }
 
 # Spots x features, dense. Of the view's other features, only the `context` is read.
@@ -83,7 +89,7 @@ view_values <- function(study, view, features, run, context = NULL) {
   view <- with_features(view, which(view$features %in% c(features, context)))
   call_core(
     "features",
-    view = central_view(study, view, 0, run), features = match(features, view$features), run = run
+    view = bind_view(study, view), features = match(features, view$features), run = run
   )
 }
 
@@ -133,4 +139,13 @@ reconstruct <- function(fit, features, assay) {
   check_memory(16 * length(features) * nrow(fit$embedding))
   scaled <- tcrossprod(all_loadings(fit)[[assay %||% 1]][rows, , drop = FALSE], fit$embedding)
   scaled * reciprocal(record$weights[rows]) + record$centres[rows]
+}
+
+# The same shape from denoise(), NA for spots that were not fitted.
+denoised_values <- function(input, features, method) {
+  values <- denoise(
+    input$x, features, method,
+    name = input$result$name, data = input$data, assay = input$assay, layer = input$layer
+  )
+  values[, input$spots, drop = FALSE]
 }

@@ -67,16 +67,6 @@ enrich_domains <- function(markers, gene_sets = "GO", universe = NULL, org_db = 
   structure(enrichment, class = c("cantons_enrichment", "data.frame"))
 }
 
-check_table <- function(table, columns, arg = rlang::caller_arg(table)) {
-  if (!is.data.frame(table)) {
-    abort_argument(table, arg, "a data frame")
-  }
-  absent <- setdiff(columns, names(table))
-  if (length(absent) > 0) {
-    abort_cantons("{.arg {arg}} lacks the column{?s} {.field {absent}}.", "argument")
-  }
-}
-
 read_universe <- function(universe, markers) {
   universe <- universe %||% rownames(attr(markers, "profiles")$mean) %||% abort_cantons(
     c(

@@ -2,21 +2,20 @@
 
 # One modality of `source`, which is `data` beside a fit and otherwise `x`. Of the modality's spots,
 # `fitted` gives the places among those of `source`, and `spots` among those of `x`.
-read_expression <- function(x, result, assay, layer, data = NULL) {
+read_expression <- function(x, result, assay, layer, data = NULL, saved = result$fit$reading) {
   check_string(assay, null = TRUE)
   check_string(layer, null = TRUE)
   check_data(x, data)
   source <- data %||% x
-  assay <- assay %||% result$fit$params[["assay"]][1]
-  input <- read_modalities(source, assay, layer)
+  reading <- new_reading(assay = assay, layer = layer, saved = saved_modality(saved, assay))
+  input <- read_modalities(source, reading)
   spots <- input$fitted
   if (!is.null(data)) {
-    fit_spots <- stats::setNames(seq_len(result$n_spots), result$spot_names)
-    spots <- match_spots(input$spot_names, input$n_input, fit_spots, "data", "x")[spots]
+    spots <- match_spots(input_spots(input, "`data`"), input_spots(result))[spots]
   }
   list(
-    modality = input$modalities[[1]], assay = assay, source = source, x = x, data = data,
-    result = result, fitted = input$fitted, spots = spots, n_input = input$n_input,
+    modality = input$modalities[[1]], assay = assay, layer = layer, source = source, x = x,
+    data = data, result = result, fitted = input$fitted, spots = spots, n_input = input$n_input,
     spot_names = input$spot_names
   )
 }
@@ -74,10 +73,4 @@ feature_values <- function(input, features) {
     return(values)
   }
   log1p(sweep(values, 2, scale$divisor, "/") * counts_per_spot)
-}
-
-# The same shape from denoise(), NA for spots that were not fitted.
-denoised_values <- function(input, features, method) {
-  values <- denoise(input$x, features, method, input$result$name, input$data, input$assay)
-  values[, input$spots, drop = FALSE]
 }

@@ -1,44 +1,53 @@
 # Runs `fun(input, settings)` on `x`, or on each section of a cohort, and gives a list of the
 # results. `input` is read_expression()'s, with a `domain` for each of the modality's spots.
-# `labels` holds the user's `group` and `sample`, which the user knows as `sample_arg`.
-map_labelled <- function(x, name, labels, data, assay, layer, fun, settings,
-                         sample_arg = "sample") {
-  request <- list(name = name, assay = assay, layer = layer, sample_arg = sample_arg)
-  if (is_cohort(x) && inherits(name, "cantons_fit")) {
-    return(map_labelled(name, NULL, labels, x, assay, layer, fun, settings, sample_arg))
+# `labels` holds the user's `group` and `sample`. `request` is a values_request().
+map_labelled <- function(x, labels, request, fun, settings) {
+  if (is_cohort(x) && inherits(request$name, "cantons_fit")) {
+    fit <- request$name
+    request[c("name", "data")] <- list(NULL, x)
+    return(map_labelled(fit, labels, request, fun, settings))
   }
-  check_data(x, data)
-  cohort <- data %||% x
+  check_data(x, request$data)
+  cohort <- request$data %||% x
   if (!is_cohort(cohort)) {
-    return(list(fun(read_labelled(x, labels, request, data), settings)))
+    return(list(fun(read_labelled(x, labels, request), settings)))
   }
   sizes <- NULL
-  if (!is.null(data)) {
+  if (!is.null(request$data)) {
     # Each worker gets its own part of the fit's labels, and never the fit.
-    sizes <- cohort_sizes(x, cohort)
-    labels$group <- labels$group %||% read_domains(x, name)$domain
-    labels$sample <- labels$sample %||% x$sample
-    request[c("name", "assay")] <- list(NULL, assay %||% x$params[["assay"]][1])
+    fit <- open_fit(x)
+    sizes <- cohort_sizes(fit, cohort)
+    labels$group <- labels$group %||% read_domains(fit, request$name)$domain
+    labels$sample <- labels$sample %||% fit$sample
+    request[c("name", "data", "saved")] <- list(NULL, NULL, fit$reading)
   }
-  each <- split_labels(labels, cohort, sizes, c("group", sample_arg))
+  each <- split_labels(labels, cohort, sizes, c("group", request$sample_arg))
   map_sections(cohort, run_labelled, request, fun, settings, each = each)
 }
 
-is_cohort <- function(x) inherits(x, "cantons_cohort")
+# Which result and which values an analysis reads. The user knows `sample` as `sample_arg`. With
+# `raw`, the counts of the fit's assay are read, whichever layer was fitted.
+values_request <- function(name, data, assay, layer, sample_arg = "sample", raw = FALSE) {
+  mget(names(formals()))
+}
 
 run_labelled <- function(section, labels, request, fun, settings) {
   fun(read_labelled(section, labels, request), settings)
 }
 
-read_labelled <- function(x, labels, request, data = NULL) {
+read_labelled <- function(x, labels, request) {
   result <- find_result(x, request$name, required = is.null(labels$group))
   if (is.null(labels$group)) {
     check_clustered(result)
   }
-  input <- read_expression(x, result, request$assay, request$layer, data)
+  saved <- request$saved %||% result$fit$reading
+  if (request$raw && !is.null(saved)) {
+    saved$layer[] <- NA
+  }
+  input <- read_expression(x, result, request$assay, request$layer, request$data, saved = saved)
   given <- function(values, arg) {
     if (!is.null(values)) {
-      read_labels(input$source, values, input$n_input, input$spot_names, arg)[input$fitted]
+      read_labels(input$source, values, input_spots(input), arg)[input$fitted]
     }
   }
   input$domain <- given(labels$group, "group") %||% result$domain[input$spots]
@@ -51,12 +60,7 @@ labelled_sections <- function(input) {
     return(input$sample)
   }
   sample <- drop_levels(domain_sections(input$x, input$result)[input$spots])
-  if (!is.null(input$element)) {
-    # Two elements of a cohort are never one section, whatever their own ids.
-    single <- nlevels(sample) == 1
-    levels(sample) <- if (single) input$element else paste(input$element, levels(sample), sep = ".")
-  }
-  sample
+  if (is.null(input$element)) sample else name_element_sections(sample, input$element)
 }
 
 cohort_sizes <- function(fit, cohort) {
@@ -81,7 +85,7 @@ split_labels <- function(labels, cohort, sizes, args) {
     sizes <- sizes %||% unlist(map_sections(cohort, count_spots))
     element <- rep(seq_along(sizes), sizes)
     labels[is_vector] <- Map(function(values, arg) {
-      split(read_labels(NULL, values, sum(sizes), NULL, arg), element)
+      split(read_labels(NULL, values, spot_set(NULL, sum(sizes)), arg), element)
     }, labels[is_vector], args[is_vector])
   }
   lapply(seq_along(cohort$sections), function(i) {
@@ -91,3 +95,12 @@ split_labels <- function(labels, cohort, sizes, args) {
 }
 
 count_spots <- function(section) list_spots(as_containers(section))$n
+
+# The fewest spots that a domain needs for a test or a trajectory.
+min_domain_size <- 3
+
+inform_too_small <- function(domains) {
+  if (length(domains) > 0) {
+    inform_cantons("Skipping domain{?s} {.val {domains}}: too few spots to compare.", "skipped")
+  }
+}

@@ -78,7 +78,9 @@ domain_markers <- function(x, name = NULL, group = NULL, min_pct = 0.25, min_log
   check_marker_settings(settings, is_cohort(data %||% x))
 
   labels <- list(group = group, sample = sample)
-  ranked <- map_labelled(x, name, labels, data, assay, layer, rank_section, settings)
+  ranked <- map_labelled(
+    x, labels, values_request(name, data, assay, layer), rank_section, settings
+  )
   groups <- Reduce(union, lapply(ranked, `[[`, "groups"))
   check_known(c(as.character(domain), settings$compared), groups, "domain")
   strata <- unlist(lapply(ranked, `[[`, "strata"), recursive = FALSE, use.names = FALSE)

@@ -48,7 +48,7 @@ score_domains <- function(x, truth = NULL, name = NULL, threads = NULL) {
     f_score = NA_real_, silhouette = NA_real_, davies_bouldin = NA_real_, pseudo_r2 = NA_real_
   )
   if (!is.null(truth) || is_label_vector(x)) {
-    truth <- read_labels(x, truth, length(result$domain), result$spot_names)
+    truth <- read_labels(x, truth, spot_set(result$spot_names, length(result$domain)))
     scores <- utils::modifyList(scores, agreement_scores(result$domain, truth))
   }
   if (!is.null(result$embedding)) {

@@ -38,7 +38,8 @@ summarize_domains <- function(x, by = NULL, name = NULL, group = NULL, covariate
     sums <- list(sum_section(fit_labels(x, group, by), settings))
   } else {
     labels <- list(group = group, sample = by)
-    sums <- map_labelled(x, name, labels, data, assay, layer, sum_section, settings, "by")
+    request <- values_request(name, data, assay, layer, sample_arg = "by", raw = TRUE)
+    sums <- map_labelled(x, labels, request, sum_section, settings)
   }
   cells <- do.call(rbind, lapply(unname(sums), `[[`, "cells"))
   if (nrow(cells) == 0) {
@@ -72,7 +73,7 @@ cell_index <- function(sample, domain) {
 fit_labels <- function(fit, group, by) {
   result <- read_domains(fit, NULL, group)
   sample <- by %||% fit$sample
-  sample <- read_labels(fit, sample, length(result$domain), result$spot_names, "by")
+  sample <- read_labels(fit, sample, input_spots(result), "by")
   list(source = fit, domain = result$domain, sample = sample)
 }
 

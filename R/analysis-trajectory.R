@@ -35,7 +35,7 @@
 #'   * `lineage_pseudotime`, `weights`: spots x lineages. Outside a lineage, a spot's pseudotime is
 #'     `NA` and its weight is zero.
 #'   * `curves`: for each lineage, points along its curve in the embedding.
-#'   * `domain`, `positions`: what [plot.cantons_trajectory()] needs.
+#'   * `domain`, `positions`, `reading`: what [plot.cantons_trajectory()] needs.
 #' @references Street K, Risso D, Fletcher RB, et al. (2018). Slingshot: cell lineage and pseudotime
 #'   inference for single-cell transcriptomics. *BMC Genomics* 19, 477.
 #' @export
@@ -72,7 +72,7 @@ domain_trajectory <- function(x, start, name = NULL, end = NULL, domains = NULL,
     list(
       lineages = lineages, pseudotime = replace(pseudotime, is.na(domain), NA),
       lineage_pseudotime = placed$pseudotime, weights = placed$weights, curves = curves,
-      domain = result$domain, positions = positions
+      domain = result$domain, positions = positions, reading = result$fit$reading
     ),
     class = "cantons_trajectory"
   )

@@ -68,3 +68,19 @@ resolve_threads <- function(threads) {
   check_count(threads, max = 1024, null = TRUE)
   as.integer(threads %||% parallelly::availableCores())
 }
+
+check_names <- function(value, arg = rlang::caller_arg(value)) {
+  if (!is.null(value) && !(length(value) > 0 && all(vapply(value, is_string, logical(1))))) {
+    abort_argument(value, arg, "one or more names, or NULL")
+  }
+}
+
+check_table <- function(table, columns, arg = rlang::caller_arg(table)) {
+  if (!is.data.frame(table)) {
+    abort_argument(table, arg, "a data frame")
+  }
+  absent <- setdiff(columns, names(table))
+  if (length(absent) > 0) {
+    abort_cantons("{.arg {arg}} lacks the column{?s} {.field {absent}}.", "argument")
+  }
+}

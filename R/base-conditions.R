@@ -1,7 +1,8 @@
 # Every error is a `cantons_error` with a subclass for its kind, and shows the user's own call.
 abort_cantons <- function(message, kind, ..., .envir = parent.frame()) {
   cli::cli_abort(
-    message, class = c(paste0("cantons_error_", kind), "cantons_error"), call = user_call(),
+    message,
+    class = c(paste0("cantons_error_", unique(kind)), "cantons_error"), call = user_call(),
     .envir = .envir, ...
   )
 }

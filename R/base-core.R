@@ -7,9 +7,12 @@ new_run <- function(seed = 1, threads = NULL, verbose = FALSE) {
   list(seed = as.integer(seed), threads = resolve_threads(threads), verbose = verbose)
 }
 
+# For jobs that are too small to share out.
+single_thread <- list(seed = 1L, threads = 1L, verbose = FALSE)
+
 job_labels <- c(
   summarize = "Reading the values", spatial_graph = "Finding neighbours",
-  grain_graph = "Following the grain", expression_neighbours = "Finding similar spots",
+  grain_graph = "Following the layers", expression_neighbours = "Finding similar spots",
   sparkx = "Testing features", autocovariances = "Ranking features", smooth = "Smoothing",
   components = "Finding components", nmf = "Factorizing", smodel = "Integrating the views",
   kmeans = "Clustering", base_clusterings = "Clustering", consensus = "Taking the consensus"
@@ -31,7 +34,8 @@ call_core <- function(job, ..., run) {
   frame <- environment()
   bar <- NULL
   poll <- function(percent) {
-    Sys.sleep(0) # lets R notice a pending interrupt
+    # Lets R notice a pending interrupt. On Windows it looks only after a millisecond or more.
+    Sys.sleep(0.001)
     if (run$verbose) {
       bar <<- bar %||% cli::cli_progress_bar(label, total = 100, .envir = frame)
       cli::cli_progress_update(set = percent, id = bar)
@@ -51,28 +55,17 @@ call_core <- function(job, ..., run) {
   result$value
 }
 
-# Arguments in the plain forms that the core borrows. Nothing large is copied.
-for_core <- function(value, guard) {
-  if (inherits(value, "dgCMatrix")) {
-    list(p = value@p, i = value@i, x = value@x)
-  } else if (!is.list(value)) {
-    value
-  } else if (is.null(value[["parts"]])) {
-    lapply(value, for_core, guard)
-  } else {
-    parts <- lapply(value$parts, core_part, guard)
-    list(parts = parts, n_features = length(value$features), n_spots = value$n_spots)
-  }
+# Arguments in the plain forms that the core parses. Nothing large is copied. `guard` wraps the
+# functions that the core calls back.
+for_core <- function(value, guard) UseMethod("for_core")
+
+#' @export
+for_core.default <- function(value, guard) {
+  if (is.list(value)) lapply(value, for_core, guard) else value
 }
 
-core_part <- function(part, guard) {
-  matrix <- part$matrix
-  serve <- \(columns) read_block(part, columns)
-  list(
-    matrix = if (is_in_memory(matrix)) for_core(matrix, guard) else guard(serve),
-    features = part$features, spots = part$spots, stays_sparse = stays_sparse(matrix)
-  )
-}
+#' @export
+for_core.dgCMatrix <- function(value, guard) list(p = value@p, i = value@i, x = value@x)
 
 # A job's square sparse result as a dgCMatrix. Setting slots skips a second check of the indices.
 as_graph <- function(slots) {

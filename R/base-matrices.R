@@ -1,4 +1,4 @@
-# Small helpers on vectors, matrices and graphs.
+# Small helpers on matrices and graphs.
 
 first_columns <- function(matrix, count) {
   if (count < ncol(matrix)) matrix[, seq_len(count), drop = FALSE] else matrix
@@ -13,32 +13,8 @@ autocorrelation <- function(values, graph) {
     reciprocal(colSums(Matrix::colSums(graph) * values^2))
 }
 
-# A few thousand spots in compact patches, which keep their neighbours: a sample on which to
-# choose a setting. Spots follow a space-filling curve, so a run of them is a patch.
-patch_sample <- function(n, size, patches = 16) {
-  if (n <= size) {
-    return(seq_len(n))
-  }
-  length <- size %/% patches
-  starts <- round((seq_len(patches) - 0.5) * n / patches - length / 2)
-  as.integer(outer(seq_len(length), starts, `+`))
-}
-
 sub_graph <- function(graph, spots) {
   if (length(spots) == nrow(graph)) graph else graph[spots, spots, drop = FALSE]
-}
-
-# Seeds R's stream until the caller returns, with generators that ignore the user's RNGkind().
-local_own_stream <- function(seed, frame = parent.frame()) {
-  withr::local_seed(
-    seed, frame,
-    .rng_kind = "Mersenne-Twister", .rng_normal_kind = "Inversion", .rng_sample_kind = "Rejection"
-  )
-}
-
-with_run_seed <- function(run, code) {
-  local_own_stream(run$seed)
-  code
 }
 
 # A row for each label that occurs, in order.
@@ -53,11 +29,6 @@ within_scatter <- function(points, labels) {
   crossprod(points - group_means(points, labels)[rows, , drop = FALSE])
 }
 
-# At most `size` of `items`, evenly spaced: a sample that needs no random numbers.
-even_sample <- function(items, size) {
-  items[round(seq(1, length(items), length.out = min(size, length(items))))]
-}
-
 as_double <- function(matrix) {
   if (!is.double(matrix)) {
     storage.mode(matrix) <- "double"
@@ -65,4 +36,54 @@ as_double <- function(matrix) {
   matrix
 }
 
-sum_field <- function(items, field) Reduce(`+`, lapply(items, `[[`, field))
+# The rows of a matrix, uncopied if they are all wanted in order.
+take_rows <- function(matrix, rows) {
+  if (identical(rows, seq_len(nrow(matrix)))) matrix else matrix[rows, , drop = FALSE]
+}
+
+stack_rows <- function(matrices) {
+  if (length(matrices) == 1) matrices[[1]] else do.call(rbind, unname(matrices))
+}
+
+one_hot <- function(labels, k = max(labels)) {
+  indicators <- matrix(0, length(labels), k)
+  indicators[cbind(seq_along(labels), labels)] <- 1
+  indicators
+}
+
+# Per spot. Zeros get one, so that it can be divided by.
+root_mean_square <- function(scores) {
+  size <- norm(scores, "F") / sqrt(nrow(scores))
+  if (size > 0) size else 1
+}
+
+as_sparse <- function(matrix) {
+  in_memory <- is.matrix(matrix) || inherits(matrix, "Matrix")
+  steps <- if (in_memory) c("generalMatrix", "CsparseMatrix", "dMatrix") else "dgCMatrix"
+  Reduce(methods::as, steps, matrix)
+}
+
+# Matrix's conversions trust the indices, and would write out of bounds.
+check_well_formed <- function(matrix) {
+  problem <- methods::validObject(matrix, test = TRUE)
+  if (is.character(problem)) {
+    abort_cantons(c("{.arg x} holds a malformed matrix.", x = "{problem}"), "values")
+  }
+}
+
+# The first test is the usual case, and copies nothing.
+same_values <- function(a, b) identical(a, b) || identical(unname(a), unname(b))
+
+explicit_row_names <- function(table) {
+  if (!is.data.frame(table) || .row_names_info(table) > 0) rownames(table)
+}
+
+table_columns <- function(table) {
+  columns <- if (!inherits(table, c("data.frame", "DataFrame"))) {
+    values <- unname(as.matrix(table))
+    lapply(seq_len(ncol(values)), \(j) values[, j])
+  } else {
+    as.list(table)
+  }
+  rlang::set_names(columns, colnames(table) %||% seq_along(columns))
+}

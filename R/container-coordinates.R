@@ -41,16 +41,6 @@ table_positions <- function(table) {
   list(coords = coords, y_down = isTRUE(known$y_down), off_tissue = off_tissue)
 }
 
-table_columns <- function(table) {
-  columns <- if (!inherits(table, c("data.frame", "DataFrame"))) {
-    values <- unname(as.matrix(table))
-    lapply(seq_len(ncol(values)), \(j) values[, j])
-  } else {
-    as.list(table)
-  }
-  rlang::set_names(columns, colnames(table) %||% seq_along(columns))
-}
-
 is_off_tissue <- function(columns, n) {
   flag <- columns[["in_tissue"]]
   if (is.null(flag)) {
@@ -105,10 +95,6 @@ undo_hexagonal_indices <- function(coords) {
   coords
 }
 
-explicit_row_names <- function(table) {
-  if (!is.data.frame(table) || .row_names_info(table) > 0) rownames(table)
-}
-
 table_key_column <- function(table) {
   column <- stats::na.omit(match(key_columns, tolower(colnames(table))))
   if (length(column) == 0) {
@@ -120,65 +106,7 @@ table_key_column <- function(table) {
 
 table_keys <- function(table) table_key_column(table) %||% explicit_row_names(table)
 
-# The table's row for each of the `spots`, as list_spots() gives them. Only those that are
-# `needed` must have one.
-match_table_rows <- function(table, spots, needed) {
-  keys <- table_keys(table)
-  if (is.null(keys) || is.null(spots$names) || is_respelling(keys, spots$names)) {
-    return(rows_in_order(table, spots$n))
-  }
-  rows <- match(spots$names, keys)
-  missing <- spots$names[needed & is.na(rows)]
-  if (length(missing) > 0) {
-    # Filtering or sorting a data frame leaves its old row numbers behind as row names.
-    if (is.null(table_key_column(table)) && is_row_numbering(keys, spots$names)) {
-      return(rows_in_order(table, spots$n))
-    }
-    abort_unmatched("rows are missing", missing, keys)
-  }
-  repeated <- spots$names[duplicated(spots$names) | spots$names %in% keys[duplicated(keys)]]
-  if (length(repeated) > 0) {
-    abort_unmatched("their names repeat", repeated, keys)
-  }
-  rows
+table_spots <- function(table) {
+  keys <- table_key_column(table)
+  spot_set(keys %||% explicit_row_names(table), nrow(table), "`coords`", keys = !is.null(keys))
 }
-
-# Data frames make names unique or syntactic without being asked.
-is_respelling <- function(keys, names) {
-  length(keys) == length(names) && (
-    identical(keys, names) || identical(keys, make.unique(names)) ||
-      identical(make.names(keys, unique = TRUE), make.names(names, unique = TRUE))
-  )
-}
-
-is_row_numbering <- function(keys, names) {
-  all_digits <- function(text) all(grepl("^[0-9]+$", text))
-  all_digits(keys) && (!all_digits(names) || identical(keys, as.character(seq_along(keys))))
-}
-
-rows_in_order <- function(table, n) {
-  if (nrow(table) != n) {
-    abort_cantons(
-      c(
-        "{.arg coords} must have a row for each of the {n} spot{?s}, not {nrow(table)} row{?s}.",
-        i = "With spot names as its row names, it is matched by name and may have more."
-      ),
-      "coords"
-    )
-  }
-  seq_len(n)
-}
-
-abort_unmatched <- function(reason, spots, keys) {
-  abort_cantons(
-    c(
-      "Can't match {length(spots)} spot{?s} to {.arg coords}, because {reason}.",
-      x = "See {.val {first_few(spots)}}.",
-      i = "The rows of {.arg coords} have names like {.val {keys[[1]]}}. If they are in the order of
-           the spots already, remove the names."
-    ),
-    "coords"
-  )
-}
-
-first_few <- function(values, n = 5) utils::head(values, n)

@@ -27,8 +27,6 @@ new_matrices <- function(x) {
   structure(matrices, class = "cantons_matrices", bare = !rlang::is_bare_list(x))
 }
 
-is_matrix_like <- function(x) !is_object(x) && length(dim(x)) == 2
-
 # Modalities may share features (genes and gene activity, say), but then they have the same spots,
 # and a name such as "rna" says what they are.
 check_not_sections <- function(matrices) {
@@ -71,31 +69,25 @@ container_modalities.cantons_matrices <- function(x, assay, layer) {
   lapply(rlang::set_names(unique(assay %||% names(x))), function(name) {
     matrix <- x[[name]]
     part <- stored_part(matrix, explicit_row_names(matrix), match_columns(matrix, name, spots))
-    stored_modality(list(part), modality_kind(name))
+    stored_modality(list(part), modality_kind(name), name)
   })
 }
 
-# Each column's index among the spots: by name where both sides have names.
+# Each column's index among the spots.
 match_columns <- function(matrix, name, spots) {
-  columns <- colnames(matrix)
-  if (is.null(columns) || is.null(spots$names) || identical(columns, spots$names)) {
-    if (ncol(matrix) != spots$n) {
-      abort_not_modalities(
-        "Modality {.val {name}} has {ncol(matrix)} spot{?s} and the first has {spots$n}, with no
-         names to match them by."
-      )
-    }
-    return(seq_len(spots$n))
-  }
-  index <- match(columns, spots$names)
-  if (all(is.na(index))) {
-    abort_not_modalities("Modality {.val {name}} shares no spot with the first in {.arg x}.")
-  }
-  if (anyDuplicated(columns) || anyDuplicated(spots$names)) {
-    abort_not_modalities("Can't match the spots of modality {.val {name}}: their names repeat.")
-  }
-  index
+  columns <- spot_set(colnames(matrix), ncol(matrix), cli::format_inline("modality {.val {name}}"))
+  first <- spot_set(spots$names, spots$n, "the first modality", keys = TRUE)
+  match_spots(columns, first, needed = FALSE, kind = "modalities")
 }
+
+#' @export
+container_assay_names.cantons_matrices <- function(x) names(x)
+
+#' @export
+container_columns.cantons_matrices <- function(x) list()
+
+#' @export
+container_reduction_names.cantons_matrices <- function(x) character()
 
 #' @export
 container_positions.cantons_matrices <- function(x) no_positions(ncol(x[[1]]))

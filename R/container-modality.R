@@ -2,9 +2,9 @@
 # index of its rows among the features and of its columns among the spots (NA to ignore one).
 # Joining sections and choosing spots change the indices only, so counts are never copied.
 
-# A modality as one container stores it. Its parts name their features.
-stored_modality <- function(parts, kind, layer = NA_character_) {
-  list(parts = parts, kind = kind, layer = layer)
+# A modality as one container stores it, in an `assay` and a `layer`. Its parts name their features.
+stored_modality <- function(parts, kind, assay = NA_character_, layer = NA_character_) {
+  list(parts = parts, kind = kind, assay = assay, layer = layer)
 }
 
 stored_part <- function(matrix, features, spots = seq_len(ncol(matrix))) {
@@ -38,10 +38,8 @@ join_modality <- function(stored, sizes) {
   parts <- lapply(parts, function(part) {
     replace(part, "features", list(match_names(part$features, features)))
   })
-  list(
-    features = features, kind = stored[[1]]$kind, layer = stored[[1]]$layer,
-    n_spots = sum(sizes), parts = parts
-  )
+  joined <- list(features = features, n_spots = sum(sizes), parts = parts)
+  structure(c(joined, stored[[1]][c("kind", "assay", "layer")]), class = "cantons_modality")
 }
 
 features_in_all <- function(features) {
@@ -86,12 +84,6 @@ modality_matrix <- function(modality, features) {
   matrix
 }
 
-as_sparse <- function(matrix) {
-  in_memory <- is.matrix(matrix) || inherits(matrix, "Matrix")
-  steps <- if (in_memory) c("generalMatrix", "CsparseMatrix", "dMatrix") else "dgCMatrix"
-  Reduce(methods::as, steps, matrix)
-}
-
 # The core borrows a dgCMatrix or a base matrix, and reads classes from outside Matrix in blocks.
 as_readable <- function(matrix) {
   if (is.data.frame(matrix)) {
@@ -121,14 +113,6 @@ check_numeric_columns <- function(table) {
   }
 }
 
-# Matrix's conversions trust the indices, and would write out of bounds.
-check_well_formed <- function(matrix) {
-  problem <- methods::validObject(matrix, test = TRUE)
-  if (is.character(problem)) {
-    abort_cantons(c("{.arg x} holds a malformed matrix.", x = "{problem}"), "values")
-  }
-}
-
 # The (assay, layer) pair of each modality asked for, named. Either may be NULL for the default.
 modality_requests <- function(assay, layer) {
   n <- max(length(assay), length(layer))
@@ -141,4 +125,26 @@ modality_requests <- function(assay, layer) {
   }
   labels <- rep_len(assay, n)
   rlang::set_names(requests, if (anyDuplicated(labels)) paste(labels, layer, sep = ".") else labels)
+}
+
+#' @export
+for_core.cantons_modality <- function(value, guard) {
+  core_part <- function(part) {
+    matrix <- part$matrix
+    serve <- \(columns) read_block(part, columns)
+    list(
+      matrix = if (is_in_memory(matrix)) for_core(matrix, guard) else guard(serve),
+      features = part$features, spots = part$spots, stays_sparse = stays_sparse(matrix)
+    )
+  }
+  parts <- lapply(value$parts, core_part)
+  list(parts = parts, n_features = length(value$features), n_spots = value$n_spots)
+}
+
+subset_features <- function(modality, features) {
+  index <- match_names(modality$features, features)
+  reindex <- \(part) replace(part, "features", list(index[part$features]))
+  modality$parts <- lapply(modality$parts, reindex)
+  modality$features <- features
+  modality
 }

@@ -22,13 +22,6 @@ locate_spots <- function(containers, coords = NULL, sample = NULL, needed = FALS
   positions
 }
 
-no_positions <- function(n) {
-  list(
-    coords = NULL, sample = new_factor(rep(1L, n), "section1"), y_down = FALSE,
-    off_tissue = logical(n)
-  )
-}
-
 parse_own_positions <- function(own) {
   if (length(own$coords) == 0) {
     abort_cantons(
@@ -77,7 +70,7 @@ given_positions <- function(containers, coords, spots, needed) {
     abort_argument(coords, "coords", "a matrix, a data frame, or names of columns or a reduction")
   }
   positions <- table_positions(coords)
-  rows <- match_table_rows(coords, spots, needed)
+  rows <- match_spots(spots, table_spots(coords), needed, kind = "coords")
   positions$coords <- take_rows(positions$coords, rows)
   positions$off_tissue <- positions$off_tissue[rows] %in% TRUE
   positions
@@ -119,10 +112,7 @@ read_grouping <- function(containers, group, spots, arg = rlang::caller_arg(grou
       "argument"
     )
   }
-  if (!is.null(names(group)) && setequal(names(group), spots$names)) {
-    group <- group[match_table_rows(cbind(group), spots, TRUE)]
-  }
-  as_factor(group)
+  as_factor(group)[match_spots(spots, vector_spots(group, arg))]
 }
 
 # One factor from each container's own. Two containers never share a section: a container that is
@@ -136,7 +126,7 @@ join_sections <- function(sections, names, rename) {
   names[!named] <- paste0("section", which(!named))
   labels[rename & single & named] <- names[rename & single & named]
   if (anyDuplicated(unlist(labels))) {
-    labels <- Map(paste, names, labels, sep = ".", recycle0 = TRUE)
+    labels <- Map(qualified_sections, names, labels)
     labels[rename & single] <- names[rename & single]
   }
   offsets <- cumsum(lengths(labels)) - lengths(labels)
@@ -161,4 +151,13 @@ read_images <- function(x, sample = NULL) {
   }
   samples <- split(sample, list_spots(containers)$container)
   do.call(c, unname(Map(rename, containers, own, samples)))
+}
+
+qualified_sections <- function(owner, sections) paste(owner, sections, sep = ".", recycle0 = TRUE)
+
+# The sections of one `element` of a cohort. Two elements are never one section.
+name_element_sections <- function(sample, element) {
+  several <- nlevels(sample) > 1
+  levels(sample) <- if (several) qualified_sections(element, levels(sample)) else element
+  sample
 }

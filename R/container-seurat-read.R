@@ -8,6 +8,9 @@ container_spots.Seurat <- function(x) list(n = nrow(x@meta.data), names = rownam
 container_columns.Seurat <- function(x) x@meta.data
 
 #' @export
+container_assay_names.Seurat <- function(x) names(x@assays)
+
+#' @export
 container_reduction_names.Seurat <- function(x) names(x@reductions)
 
 #' @export
@@ -78,7 +81,7 @@ seurat_modality <- function(x, name, layer) {
       "modalities"
     )
   }
-  stored_modality(parts, assay_kind(assay, name), layer)
+  stored_modality(parts, assay_kind(assay, name), name, layer)
 }
 
 # The index of each of an assay's cells among the object's.

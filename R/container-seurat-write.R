@@ -19,19 +19,15 @@ container_set_results.Seurat <- function(x, record, columns) {
 # A reduction holds the fitted cells only, since FindNeighbors() and RunUMAP() fail on NA. It
 # belongs to one assay, so it takes the first modality's loadings.
 #' @export
-container_set_reduction.Seurat <- function(x, fit) {
-  name <- fit$params$name
-  key <- reduction_key(x, name)
-  components <- paste0(key, seq_len(ncol(fit$embedding)))
-  fitted <- which(!is.na(fit$embedding[, 1]))
-  embedding <- take_rows(fit$embedding, fitted)
+container_set_reduction.Seurat <- function(x, reduction) {
+  key <- reduction_key(x, reduction$name)
+  components <- paste0(key, seq_len(ncol(reduction$embedding)))
+  fitted <- which(!is.na(reduction$embedding[, 1]))
+  embedding <- take_rows(reduction$embedding, fitted)
   dimnames(embedding) <- list(rownames(x@meta.data)[fitted], components)
-  loadings <- first_loadings(fit)
-  colnames(loadings) <- components
-  x@reductions[[name]] <- SeuratObject::CreateDimReducObject(
-    embedding, loadings,
-    key = key,
-    assay = c(intersect(names(fit$preprocessing), names(x@assays)), x@active.assay)[[1]]
+  x@reductions[[reduction$name]] <- SeuratObject::CreateDimReducObject(
+    embedding, `colnames<-`(reduction$loadings, components),
+    key = key, assay = c(intersect(reduction$assay, names(x@assays)), x@active.assay)[[1]]
   )
   x
 }

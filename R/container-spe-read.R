@@ -57,7 +57,7 @@ container_modalities.SingleCellExperiment <- function(x, assay, layer) {
   alternatives <- SingleCellExperiment::altExpNames(x)
   # To a Bioconductor user, an "assay" is what this package calls a layer.
   main_layers <- SummarizedExperiment::assayNames(x)
-  main_names <- c(main %||% c("RNA", "rna"), "main")
+  main_names <- main_experiment_names(x)
   check_known(assay, c(main_names, alternatives, main_layers), "assay")
 
   lapply(modality_requests(assay %||% main %||% "main", layer), function(one) {
@@ -65,7 +65,10 @@ container_modalities.SingleCellExperiment <- function(x, assay, layer) {
       experiment <- SingleCellExperiment::altExp(x, one$assay, withDimnames = FALSE)
       return(experiment_modality(experiment, one$assay, one$layer))
     }
-    experiment_modality(x, one$assay, if (one$assay %in% main_names) one$layer else one$assay)
+    if (one$assay %in% main_names) {
+      return(experiment_modality(x, one$assay, one$layer))
+    }
+    replace(experiment_modality(x, one$assay, one$assay), "assay", main %||% "main")
   })
 }
 
@@ -78,5 +81,14 @@ experiment_modality <- function(experiment, name, layer) {
   index <- match(layer %||% "counts", layers, nomatch = 1L)
   matrix <- SummarizedExperiment::assay(experiment, index, withDimnames = FALSE)
   part <- stored_part(matrix, rownames(experiment))
-  stored_modality(list(part), modality_kind(name), layers[index] %||% NA_character_)
+  stored_modality(list(part), modality_kind(name), name, layers[index] %||% NA_character_)
+}
+
+main_experiment_names <- function(x) {
+  c(SingleCellExperiment::mainExpName(x) %||% c("RNA", "rna"), "main")
+}
+
+#' @export
+container_assay_names.SingleCellExperiment <- function(x) {
+  c(main_experiment_names(x), SingleCellExperiment::altExpNames(x))
 }

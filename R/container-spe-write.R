@@ -17,9 +17,9 @@ container_set_results.SingleCellExperiment <- function(x, record, columns) {
 
 # The loadings go where scater's runPCA() puts them.
 #' @export
-container_set_reduction.SingleCellExperiment <- function(x, fit) {
-  embedding <- structure(fit$embedding, rotation = first_loadings(fit))
+container_set_reduction.SingleCellExperiment <- function(x, reduction) {
+  embedding <- structure(reduction$embedding, rotation = reduction$loadings)
   rownames(embedding) <- colnames(x)
-  SingleCellExperiment::reducedDim(x, fit$params$name, withDimnames = FALSE) <- embedding
+  SingleCellExperiment::reducedDim(x, reduction$name, withDimnames = FALSE) <- embedding
   x
 }

@@ -23,7 +23,7 @@ add_domains <- function(x, fit, section = NULL, name = NULL) {
   if (!holds_objects(x)) {
     abort_argument(x, "x", "a Seurat or SpatialExperiment object, or a list of them")
   }
-  check_fit(fit)
+  fit <- open_fit(fit)
   check_string(name, null = TRUE)
   fit$params$name <- name %||% fit$params$name
   objects <- as_containers(x)
@@ -63,7 +63,7 @@ section_names <- function(section, known, n_objects) {
 
 add_section <- function(object, section, fit, sections) {
   is_cohort <- !is.null(fit$params$sections)
-  spots <- container_spots(object)
+  spots <- list_spots(list(object))
   whole <- if (is.null(section) && !is_cohort) match_fit_rows(seq_along(fit$sample), fit, spots)
   rows <- whole %||% find_section_rows(object, fit, sections, section)
   part <- slice_fit(fit, rows)
@@ -76,17 +76,15 @@ add_section <- function(object, section, fit, sections) {
 
 # Each spot's row among those `rows` of the fit, or NULL unless one set of spots contains the other.
 match_fit_rows <- function(rows, fit, spots) {
-  names <- rownames(fit$embedding)[rows]
-  if (is.null(names) || is.null(spots$names) || identical(names, spots$names)) {
-    return(if (length(rows) == spots$n) rows)
-  }
-  index <- match(spots$names, names)
-  nested <- sum(!is.na(index)) == min(spots$n, length(rows))
-  if (nested && !anyDuplicated(names) && !anyDuplicated(spots$names)) rows[index]
+  fitted <- spot_set(rownames(fit$embedding)[rows], length(rows), keys = TRUE)
+  places <- tryCatch(
+    match_spots(spots, fitted, needed = FALSE), cantons_error_mismatch = \(error) NA
+  )
+  if (sum(!is.na(places)) == min(spots$n, length(rows))) rows[places]
 }
 
 find_section_rows <- function(object, fit, sections, section) {
-  candidates <- lapply(sections[section %||% TRUE], match_fit_rows, fit, container_spots(object))
+  candidates <- lapply(sections[section %||% TRUE], match_fit_rows, fit, list_spots(list(object)))
   candidates <- Filter(Negate(is.null), candidates)
   # Every Visium slide has the same barcodes, so names alone do not tell which section this is.
   coords <- if (is.null(section)) fit_positions(list(object), fit)$coords

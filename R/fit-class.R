@@ -1,50 +1,40 @@
-# The life of a fit: what the four fitting functions do before and after their own method.
+# A fit: a model in the order of the input, with the record of how that input was read.
 
-# Checks the shared arguments and reads `x`. `rank` and `neighbours` size the job.
-start_fit <- function(x, n_domains, rank, neighbours, coords, sample, batch, assay, layer, graph,
-                      name, run) {
-  check_result_name(x, name)
-  if (!is_cohort(x)) {
-    check_memory(fit_bytes(list_spots(as_containers(x))$n, rank, neighbours))
-  }
-  study <- open_study(x, coords, sample, batch, assay, layer, graph, run)
-  study$bytes <- fit_bytes(n_spots(study), rank, neighbours)
-  check_memory(study$bytes)
-  check_enough_spots(n_domains, study$coords, study$modalities[[1]]$raw$totals)
-  study
-}
-
-# `model` is list(embedding, loadings, convergence), with a loadings matrix for each of `views`.
-# `clusters` is list(labels, confidence, evidence), or NULL.
-new_fit <- function(method, study, views, model, clusters, params, name, run) {
+new_fit <- function(method, study, model, name) {
+  views <- model$views
   components <- paste0(name, "_", seq_len(ncol(model$embedding)))
   embedding <- in_input_order(model$embedding, study)
   dimnames(embedding) <- list(study$spot_names, components)
   label <- \(loadings, view) structure(loadings, dimnames = list(view$features, components))
   loadings <- rlang::set_names(Map(label, model$loadings, views), names(views))
-  domains <- as_domain_fields(clusters, study)
-  model$convergence$iterations <- length(model$convergence$objective)
-  normalize <- vapply(views, `[[`, character(1), "recipe")
-  shared <- list(
-    name = name, n_domains = if (!is.null(clusters)) nlevels(domains$domain),
-    normalize = if (length(views) == 1) unname(normalize) else normalize,
-    features = unname(vapply(loadings, nrow, integer(1))), own_graph = !is.null(study$graph),
-    seed = run$seed, y_down = study$y_down, sections = study$sections
-  )
+  domains <- as_domain_fields(model$clusters, study)
   fit <- list(
     domain = domains$domain, confidence = domains$confidence, embedding = embedding,
     loadings = if (length(views) == 1) loadings[[1]] else loadings,
     coords = in_input_order(study$coords, study) * if (study$unplaced) NA else 1,
-    sample = in_input_order(study$sample, study), preprocessing = lapply(views, view_record),
-    view_weights = model$view_weights %||% rlang::set_names(1, names(views)),
-    domain_view_weights = model$domain_view_weights, error_weights = model$error_weights %||% 1,
+    sample = in_input_order(study$sample, study), batch = in_input_order(study$batch, study),
     place = in_input_order(seq_len(n_spots(study)), study),
-    sharp = if (!is.null(model$sharp)) in_input_order(model$sharp, study),
-    broad = if (!is.null(model$broad)) in_input_order(model$broad, study),
-    evidence = clusters$evidence, params = c(params, shared, study$reading),
-    convergence = model$convergence, method = method, format_version = 1L
+    pictures = lapply(model$pictures, in_input_order, study),
+    reading = study$reading, preprocessing = lapply(views, view_record),
+    view_weights = model$view_weights, domain_view_weights = model$domain_view_weights,
+    error_weights = model$error_weights, evidence = model$clusters$evidence,
+    params = fit_params(study, model, name, domains$domain),
+    convergence = c(model$convergence, iterations = length(model$convergence$objective)),
+    method = method, format_version = format_version
   )
-  structure(fit, class = "cantons_fit")
+  structure(c(fit, id = labelling_id(fit)), class = "cantons_fit")
+}
+
+fit_params <- function(study, model, name, domain) {
+  normalize <- vapply(model$views, `[[`, character(1), "recipe")
+  shared <- list(
+    name = name, n_domains = if (!is.null(domain)) nlevels(domain),
+    normalize = if (length(normalize) == 1) unname(normalize) else normalize,
+    features = unname(vapply(model$loadings, nrow, integer(1))), y_down = study$y_down,
+    sections = study$sizes
+  )
+  reading <- study$reading[c("assay", "layer", "coords", "sample", "batch", "own_graph")]
+  c(model$params[setdiff(names(model$params), c(names(shared), names(reading)))], shared, reading)
 }
 
 # Domains are numbered from the largest down, so that their numbers mean the same in every run.
@@ -59,24 +49,53 @@ as_domain_fields <- function(clusters, study) {
   )
 }
 
-number_by_size <- function(labels) {
-  seen <- unique(labels)
-  match(labels, seen[order(-tabulate(labels)[seen])])
+spot_fields <- c(
+  "domain", "confidence", "embedding", "coords", "sample", "batch", "place", "pictures"
+)
+
+# The fit on some of its spots. An NA row gives an unfitted spot.
+slice_fit <- function(fit, rows) {
+  if (identical(rows, seq_len(nrow(fit$embedding)))) {
+    return(fit)
+  }
+  slice <- function(field) {
+    if (is.list(field)) {
+      return(lapply(field, slice))
+    }
+    if (is.matrix(field)) take_rows(field, rows) else field[rows]
+  }
+  fit[spot_fields] <- lapply(unclass(fit)[spot_fields], slice)
+  fit$sample <- drop_levels(fit$sample)
+  fit$params["sections"] <- list(NULL)
+  fit
 }
 
-warn_unconverged <- function(convergence) {
-  if (!convergence$converged) {
-    inform_cantons(
-      "The fit stopped after {length(convergence$objective)} iteration{?s}, before it converged.",
-      "unconverged"
-    )
+# The whole fit again, if these are its parts.
+stack_fits <- function(fits) {
+  fit <- fits[[1]]
+  if (!all(vapply(fits, \(part) identical(part$loadings, fit$loadings), logical(1)))) {
+    return(NULL)
   }
+  stack <- function(...) {
+    if (is.list(..1)) {
+      return(Map(stack, ...))
+    }
+    if (is.matrix(..1)) stack_rows(list(...)) else stack_values(list(...))
+  }
+  if (length(fits) > 1) {
+    fit[spot_fields] <- lapply(spot_fields, \(field) do.call(stack, lapply(fits, `[[`, field)))
+  }
+  fit
 }
 
-all_loadings <- function(fit) {
-  if (is.list(fit$loadings)) {
-    fit$loadings
-  } else {
-    rlang::set_names(list(fit$loadings), names(fit$preprocessing))
-  }
+format_version <- 2L
+
+# Six digits that differ between two sets of labels which don't mean the same.
+labelling_id <- function(result) {
+  hash <- rlang::hash(list(as.integer(result$domain), unname(result$confidence)))
+  100000L + strtoi(substr(hash, 1, 7), 16L) %% 900000L
+}
+
+fit_spots <- function(fit, label = "the fit") {
+  spot_set(rownames(fit$embedding), nrow(fit$embedding), label)
 }

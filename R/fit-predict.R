@@ -4,6 +4,10 @@
 #' that it then resembles most. Features are matched by name, and at least half of the fit's must be
 #' there.
 #'
+#' An object is read as the fit's was: from the same assay and layer, and with the same columns for
+#' positions, sections and batches wherever it has them. A fit that was made with a `graph` of your
+#' own needs one for the new spots too.
+#'
 #' @param object A `cantons_fit`, from [get_fit()] or a fit on matrices.
 #' @param newdata Anything that [find_domains()] takes as `x`.
 #' @param batch As in [find_domains()]: each group is shifted so that it lies over the fit's spots.
@@ -25,57 +29,59 @@ predict.cantons_fit <- function(object, newdata,
                                 layer = NULL, graph = NULL, name = NULL, threads = NULL,
                                 verbose = interactive(), ...) {
   rlang::check_dots_empty()
-  check_fit(object)
+  fit <- open_fit(object)
   if (missing(newdata)) {
     abort_cantons(
       "{.arg newdata} must be given. The fit's own labels are its {.field domain}.",
       "argument"
     )
   }
-  name <- name %||% object$params$name
-  run <- new_run(object$params$seed, threads, verbose)
-  # An object is read the way the fit's own was, unless the user says otherwise.
-  recalled <- if (holds_objects(newdata) || is_cohort(newdata)) object$params
-  open <- function(coords) {
-    several <- length(object$preprocessing) > 1 && !is.null(recalled)
-    assay <- assay %||% if (several) names(object$preprocessing)
-    start_fit(
-      newdata, NULL, ncol(object$embedding), 12, coords, sample, batch, assay, layer, graph, name,
-      run
-    )
-  }
-  study <- tryCatch(open(coords), cantons_error_no_coords = \(error) open(recalled[["coords"]]))
+  check_graph_recalled(fit, graph)
+  name <- name %||% fit$params$name
+  check_result_name(newdata, name)
+  run <- new_run(fit$params$seed, threads, verbose)
+  reading <- new_reading(
+    coords = coords, sample = sample, batch = batch, assay = assay, layer = layer, graph = graph,
+    saved = fit$reading
+  )
+  method <- method_named(fit$method)
+  study <- open_within_memory(newdata, reading, method$size(fit$params), run)
 
-  views <- recall_views(object, study, run)
+  views <- recall_views(fit, study, run)
   report_empty(empty_spots(views))
-  loadings <- Map(\(all, view) all[view$features, , drop = FALSE], all_loadings(object), views)
-  known <- known_spots(object)
-  embedding <- embed_like(object, study, views, loadings, run)
+  known <- known_spots(fit)
+  embedding <- method$embed(fit, study, views, run)
   if (!isFALSE(batch)) {
     embedding <- align_to(embedding, study$batch, known$points, run)
   }
-  model <- list(
-    embedding = embedding, loadings = loadings, view_weights = object$view_weights,
-    error_weights = object$error_weights,
-    convergence = list(converged = TRUE, objective = numeric())
+  model <- new_model(
+    views, embedding, loadings_for(fit, views), fit$params,
+    view_weights = fit$view_weights, error_weights = fit$error_weights
   )
-  fit <- new_fit(object$method, study, views, model, NULL, list(), name, run)
-  own <- setdiff(names(object$params), c(names(fit$params), "coords", "sample", "assay", "layer"))
-  fit$params <- c(object$params[own], utils::modifyList(fit$params, object$params["n_domains"]))
-  if (!is.null(object$domain)) {
-    clusters <- classify(embedding, known, object$method == "cantons", run)
-    fit$domain <- in_input_order(new_factor(clusters$labels, levels(object$domain)), study)
-    fit$confidence <- in_input_order(clusters$confidence, study)
+  predicted <- new_fit(fit$method, study, model, name)
+  if (!is.null(fit$domain)) {
+    whiten <- fit$params$method %in% c("consensus", "gmm")
+    clusters <- classify(embedding, known, whiten, run)
+    predicted$domain <- in_input_order(new_factor(clusters$labels, levels(fit$domain)), study)
+    predicted$confidence <- in_input_order(clusters$confidence, study)
+    predicted$params$n_domains <- nlevels(fit$domain)
   }
-  write_fit(newdata, fit)
+  # The labels mean what the fit's do.
+  predicted$id <- fit$id
+  write_fit(newdata, predicted)
 }
 
-# A record of several batches as that of one, their mean.
-pooled_record <- function(record) {
-  record[feature_fields] <- lapply(record[feature_fields], \(field) {
-    field %*% proportions(record$batch_sizes)
-  })
-  record
+# The fit's strength of smoothing goes with the weights and the reach of its own kind of graph.
+check_graph_recalled <- function(fit, graph) {
+  if (fit$reading$own_graph && is.null(graph)) {
+    abort_cantons(
+      c(
+        "The fit was made with a {.arg graph} of your own, so {.arg newdata} needs one too.",
+        i = "Build it for the new spots in the same way, and pass it as {.arg graph}."
+      ),
+      "graph"
+    )
+  }
 }
 
 # The new study's modalities, normalised as the fit's were.
@@ -123,45 +129,10 @@ recall_view <- function(study, name, record, run) {
   view
 }
 
-# The new spots in the fit's embedding.
-embed_like <- function(fit, study, views, loadings, run) {
-  params <- fit$params
-  graph <- study_graph(
-    study, if (fit$method == "jgrnmf") "mutual_knn" else "knn", params$k_spatial, run
-  )
-  if (fit$method == "jgrnmf") {
-    view <- central_view(study, views[[1]], ncol(fit$embedding), run)
-    scores <- call_core(
-      "nmf_scores",
-      view = view, loadings = loadings[[1]], penalty = penalty_term(graph, params$alpha_spatial),
-      run = run
-    )
-    return(fill_empty(scores, empty_spots(views), graph))
-  }
-  maps <- least_squares_maps(loadings, fit$error_weights)
-  scores <- Reduce(`+`, Map(\(view, map) project_view(study, view, map, run), views, maps))
-  scores <- fill_empty(scores, empty_spots(views), graph)
-  switch(
-    fit$method,
-    graphpca = smooth_over(scores, penalty_term(graph, params$lambda), run, exact = TRUE),
-    smodel = smooth_over(
-      scores, penalty_term(graph, smoothing_unit(scores, graph, run) * broad_units / 2), run
-    ),
-    cantons = smooth_like(params, study, scores, graph, run)
-  )
-}
-
-# Along the new section's own grain, as strongly as in the view that the fit's domains came from.
-smooth_like <- function(params, study, scores, graph, run) {
-  unit <- params$lambda / broad_units
-  strength <- if (identical(params$view, "sharp")) unit else params$lambda
-  smooth_over(scores, penalty_term(grain_graph(study, scores, graph, unit, run), strength), run)
-}
-
 # The fit's own spots: list(points, labels).
 known_spots <- function(fit) {
   spots <- even_sample(order(fit$place, na.last = NA), 1e5)
-  points <- if (identical(fit$params$view, "sharp")) fit$sharp %||% fit$embedding else fit$embedding
+  points <- (if (identical(fit$params$picture, "sharp")) fit$pictures$sharp) %||% fit$embedding
   list(points = unname(points[spots, , drop = FALSE]), labels = as.integer(fit$domain)[spots])
 }
 

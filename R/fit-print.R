@@ -9,20 +9,21 @@
 #' * `confidence`: from 0 to 1, how much more the spot belongs to its domain than to the next best.
 #'   It ranks spots, and is not a probability.
 #' * `embedding`: spots x rank.
-#' * `coords`, `sample`: positions and sections.
-#' * `place`, and from [find_domains()] `sharp` and `broad`: the order in which spots were fitted,
-#'   and the two smoothed views that [cluster_domains()] clusters again.
+#' * `coords`, `sample`, `batch`: positions, sections and batches.
+#' * `place`, `pictures`: the order in which spots were fitted, and the smoothed values that
+#'   [cluster_domains()] clusters again.
 #'
 #' And of the model:
 #' * `loadings`: the features used x rank, or a list of them for several modalities.
 #'   `loadings %*% t(embedding)` approximates the normalised matrix.
+#' * `reading`: the assay, the layer and the columns that were read. Later calls start from these.
 #' * `preprocessing`: each modality's recipe, features, centres and weights.
 #' * `view_weights`, which sum to one, and for SMODEL `domain_view_weights`, domains x views.
 #'   `error_weights` are the same weights in each view's own units.
 #' * `evidence`: where the number of domains was chosen, each candidate's score.
-#' * `params`: every setting as used, the chosen ones too.
+#' * `params`: every setting as used, the chosen ones too. Its `method` is that of the clustering.
 #' * `convergence`: `converged`, `iterations`, and the `objective` after each.
-#' * `method` and `format_version`.
+#' * `method`, an `id` for the labels, and `format_version`.
 #'
 #' @param x,object A `cantons_fit`.
 #' @param n_top How many features to list for each component.
@@ -41,37 +42,25 @@ NULL
 #' @rdname cantons_fit
 #' @export
 print.cantons_fit <- function(x, ...) {
-  writeLines(describe_fit(x))
+  writeLines(describe_fit(open_fit(x)))
   invisible(x)
 }
-
-method_titles <- c(
-  cantons = "find_domains()",
-  jgrnmf = "JGR-NMF",
-  graphpca = "GraphPCA",
-  smodel = "SMODEL"
-)
 
 describe_fit <- function(fit) {
   found <- if (is.null(fit$domain)) "no domains yet" else "{nlevels(fit$domain)} domain{?s}"
   size <- "{sum(!is.na(fit$sample))} spot{?s} in {nlevels(fit$sample)} section{?s}"
   c(
-    sprintf("<cantons_fit> %s: %s", method_titles[[fit$method]], cli::pluralize(found)),
+    sprintf("<cantons_fit> %s: %s", method_named(fit$method)$title, cli::pluralize(found)),
     sprintf("%s, rank %d", cli::pluralize(size), ncol(fit$embedding)),
     paste("Features:", describe_recipes(fit$preprocessing))
   )
-}
-
-describe_recipes <- function(records) {
-  counts <- lengths(lapply(records, `[[`, "features"))
-  recipes <- vapply(records, `[[`, character(1), "recipe")
-  paste(sprintf('%d of %s, by "%s"', counts, names(records), recipes), collapse = "; ")
 }
 
 #' @rdname cantons_fit
 #' @export
 summary.cantons_fit <- function(object, n_top = 5, ...) {
   check_count(n_top)
+  object <- open_fit(object)
   loadings <- do.call(
     rbind,
     Map(
@@ -98,31 +87,10 @@ summary.cantons_fit <- function(object, n_top = 5, ...) {
 
 describe_choices <- function(fit) {
   c(
-    describe_settings(fit$params),
-    if (fit$method == "cantons") {
-      c(
-        "Features were ranked by Moran's I, their agreement between neighbours.",
-        "The smoothing, lambda, was chosen by how well a spot's neighbours predict it."
-      )
-    },
+    method_named(fit$method)$describe(fit$params),
     if (!is.null(fit$evidence)) describe_evidence(fit$evidence),
     if (fit$convergence$iterations > 0) describe_convergence(fit$convergence)
   )
-}
-
-describe_settings <- function(params) {
-  shown <- c(
-    "lambda",
-    "lambda_expression",
-    "beta",
-    "alpha_spatial",
-    "alpha_expression",
-    "sigma",
-    "k_spatial",
-    "algorithm"
-  )
-  values <- unlist(lapply(Filter(length, params[shown]), format, digits = 3))
-  paste("Settings:", toString(paste(names(values), "=", values)))
 }
 
 describe_evidence <- function(evidence) {

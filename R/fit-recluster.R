@@ -33,62 +33,54 @@ cluster_domains <- function(x, n_domains = "auto", method = NULL, refine = FALSE
   check_string(name, null = TRUE)
   run <- new_run(seed, threads, verbose)
   result <- result_to_cluster(x, name, reduction)
-  by_consensus <- is.null(reduction) && identical(result$fit$method, "cantons")
-  method <- method %||% if (by_consensus) "consensus" else "kmeans"
+  method <- method %||% (if (is.null(reduction)) result$method) %||% "kmeans"
   method <- match_choice(method, c("kmeans", "gmm", "leiden", "consensus"))
   name <- name %||% result$name %||% reduction
   check_result_name(x, name, reduction = FALSE)
 
-  rows <- if (is.null(reduction)) rows_in_fit(result)
-  study <- study_to_cluster(x, result, rows, within, refine, run)
-  views <- if (method == "consensus" && !is.null(rows) && !is.null(result$fit$broad)) {
-    lapply(result$fit[c("sharp", "broad")], take_rows, rows[study$spots])
+  study <- study_to_cluster(x, result, within, run)
+  if (refine && study$unplaced) {
+    abort_cantons("{.arg refine} needs the spots' positions, and {.arg x} has none.", "coords")
+  }
+  pictures <- pictures_to_cluster(result, study, method)
+  check_enough_spots(n_domains, pictures$broad, NULL)
+  clusters <- cluster_points(pictures, n_domains, method, study, run)
+  if (refine) {
+    clusters <- refine_clusters(clusters, study, run)
+  }
+  labels <- as_domain_fields(clusters, study)
+  if (!is.null(within)) {
+    labels <- split_domain(result, labels, as.character(within))
+  }
+  labels <- c(labels, list(method = method, refine = refine), clusters[c("evidence", "picture")])
+  write_clusters(x, name, result, labels, reduction)
+}
+
+pictures_to_cluster <- function(result, study, method) {
+  if (method == "consensus" && result$is_fitted && length(result$fit$pictures) > 0) {
+    lapply(result$fit$pictures, take_rows, result$rows[study$spots])
   } else {
     list(broad = as_double(unname(result$embedding[study$spots, , drop = FALSE])))
   }
-  check_enough_spots(n_domains, views$broad, NULL)
-  clusters <- cluster_points(views, n_domains, method, study, run)
-  if (refine) {
-    neighbours <- neighbour_graph(study, "distances", vote_neighbours, run)
-    clusters$labels <- majority_vote(clusters$labels, neighbours)
-  }
-  fields <- as_domain_fields(clusters, study)
-  if (!is.null(within)) {
-    fields <- split_domain(result, fields, as.character(within))
-  }
-  write_clusters(x, name, result, fields, clusters, reduction)
-}
-
-# Each spot's row in the fit, known by its embedding, or NULL if some spot has none there.
-rows_in_fit <- function(result) {
-  fitted <- result$fit$embedding
-  if (!identical(ncol(fitted), ncol(result$embedding))) {
-    return(NULL)
-  }
-  if (same_values(fitted, result$embedding)) {
-    return(seq_len(nrow(fitted)))
-  }
-  rows <- match_names(row_fingerprints(result$embedding), row_fingerprints(fitted))
-  if (!anyNA(rows[!is.na(result$embedding[, 1])])) rows
 }
 
 # list(labels, confidence, evidence), from list(sharp, broad). All but the consensus use the second.
-cluster_points <- function(views, n_domains, method, study, run) {
+cluster_points <- function(pictures, n_domains, method, study, run) {
   needs_graph <- !study$unplaced && (is_auto(n_domains) || method == "consensus")
-  graph <- if (needs_graph) neighbour_graph(study, "knn", 6, run)
-  choice <- if (is_auto(n_domains)) choose_n_domains(views, graph, run)
+  graph <- if (needs_graph) neighbour_graph(study, "knn", run)
+  choice <- if (is_auto(n_domains)) choose_n_domains(pictures, graph, run)
   k <- choice$n_domains %||% n_domains
-  clusters <- switch(
-    method,
-    kmeans = kmeans_clusters(views$broad, k, run),
-    gmm = mixture_clusters(views$broad, k, run),
-    leiden = leiden_clusters(views$broad, k, run),
-    consensus = consensus_clusters(views, k, graph, run)
+  clusters <- switch(method,
+    kmeans = kmeans_clusters(pictures$broad, k, run),
+    gmm = mixture_clusters(pictures$broad, k, run),
+    leiden = leiden_clusters(pictures$broad, k, run),
+    consensus = consensus_clusters(pictures, k, graph, run)
   )
   c(clusters, list(evidence = choice$evidence))
 }
 
 # The result called `name`, or else the latest, with `reduction` as its embedding if one is named.
+# It `is_fitted` if that embedding is still the fit's own.
 result_to_cluster <- function(x, name, reduction) {
   known <- if (holds_objects(x)) result_names(as_containers(x)[[1]])
   result <- find_result(x, if (isTRUE(name %in% known)) name, required = is.null(reduction))
@@ -100,10 +92,12 @@ result_to_cluster <- function(x, name, reduction) {
   if (largest < 0 || largest > max_value^2) {
     abort_cantons("The embedding must hold numbers, and no infinite or huge ones.", "values")
   }
+  result$is_fitted <- is.null(reduction) && !is.null(result$fit) &&
+    same_values(take_rows(result$fit$embedding, result$rows), result$embedding)
   result
 }
 
-study_to_cluster <- function(x, result, rows, within, refine, run) {
+study_to_cluster <- function(x, result, within, run) {
   content <- rowSums(result$embedding)
   present <- !is.na(content)
   if (!is.null(within)) {
@@ -118,13 +112,8 @@ study_to_cluster <- function(x, result, rows, within, refine, run) {
     list(coords = matrix(NA_real_, length(present), 2), sample = one_batch(length(present)))
   }
   positions <- tryCatch(domain_positions(x, result), cantons_error_no_coords = unplaced)
-  study <- placed_study(
-    positions, present, content, run, if (!is.null(rows)) result$fit$place[rows]
-  )
-  if (refine && study$unplaced) {
-    abort_cantons("{.arg refine} needs the spots' positions, and {.arg x} has none.", "coords")
-  }
-  study
+  place <- if (result$is_fitted) result$fit$place[result$rows]
+  placed_study(positions, present, content, run, place = place)
 }
 
 split_domain <- function(result, parts, within) {
@@ -140,19 +129,17 @@ split_domain <- function(result, parts, within) {
   )
 }
 
-# The first test is the usual case, and copies nothing.
-same_values <- function(a, b) identical(a, b) || identical(unname(a), unname(b))
-
 # A fit that is clustered again from its own embedding is kept in step with its labels.
-write_clusters <- function(x, name, result, fields, clusters, reduction) {
+write_clusters <- function(x, name, result, labels, reduction) {
   fit <- result$fit
-  current <- is.null(reduction) && same_values(fit$embedding, result$embedding)
-  if (!inherits(x, "cantons_fit") && !(current && name == fit$params$name)) {
-    return(write_domains(x, name, fields$domain, fields$confidence, result$name, reduction))
+  is_whole <- result$is_fitted && identical(result$rows, seq_len(nrow(fit$embedding)))
+  if (!inherits(x, "cantons_fit") && !(is_whole && name == fit$params$name)) {
+    return(write_domains(x, name, labels, from = result$name, reduction = reduction))
   }
-  changes <- c(fields, list(evidence = clusters$evidence, domain_view_weights = NULL))
-  fit[names(changes)] <- changes
-  fit$params[c("name", "n_domains")] <- list(name, nlevels(fields$domain))
-  fit$params$view <- clusters$view
-  if (inherits(x, "cantons_fit")) fit else write_fit(x, fit)
+  fields <- c("domain", "confidence", "evidence", "domain_view_weights")
+  fit[fields] <- labels[fields]
+  fit$id <- labelling_id(fit)
+  fit$params[c("name", "n_domains")] <- list(name, nlevels(labels$domain))
+  fit$params[c("method", "refine", "picture")] <- labels[c("method", "refine", "picture")]
+  write_fit(x, fit)
 }

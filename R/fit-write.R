@@ -1,16 +1,4 @@
-# A result in an object is two metadata columns, a reduction, and an entry in the object's record:
-# list(entries, latest). A fit's entry is list(fit, own), where `own` says whether its `coords` and
-# `sample` can be read from the object again. Labels made from another result have the entry
-# list(from, reduction).
-
-result_columns <- function(name) paste0(name, c("_domain", "_confidence"))
-
-read_record <- function(container) {
-  record <- container_record(container)
-  if (inherits(record, "cantons_record")) record else new_record()
-}
-
-new_record <- function() structure(list(entries = list()), class = "cantons_record")
+# Writing results into objects.
 
 # `x` with the fit written into it. Matrices and cohorts have no place for one, and give the fit.
 write_fit <- function(x, fit, own = own_positions(as_containers(x), fit)) {
@@ -22,21 +10,26 @@ write_fit <- function(x, fit, own = own_positions(as_containers(x), fit)) {
   force(own)
   update_objects(x, function(object, rows) {
     part <- slice_fit(fit, rows)
-    object <- container_set_reduction(object, part)
-    set_result(object, name, list(fit = part, own = own), part$domain, part$confidence)
+    reduction <- list(
+      name = name, embedding = part$embedding, loadings = all_loadings(part)[[1]],
+      assay = part$reading$assay
+    )
+    labels <- c(part[c("domain", "confidence")], list(key = spot_keys(fit$id, seq_along(rows))))
+    set_result(
+      container_set_reduction(object, reduction), name, list(fit = part, own = own), labels
+    )
   })
 }
 
-# Writes labels alone. `from` names the result, and `reduction` the embedding, behind them.
-write_domains <- function(x, name, domain, confidence, from = NULL, reduction = NULL) {
-  if (inherits(x, "cantons_fit")) {
-    x[c("domain", "confidence")] <- list(domain, confidence)
-    return(x)
-  }
+# Writes `labels`, a list(domain, confidence, method), alone. `from` names the result, and
+# `reduction` the embedding, behind them.
+write_domains <- function(x, name, labels, from = NULL, reduction = NULL) {
   check_result_name(x, name, reduction = FALSE)
+  id <- labelling_id(labels)
   update_objects(x, function(object, rows) {
     entries <- read_record(object)$entries
     entry <- entries[[name]]
+    places <- if (is.null(entry$fit)) seq_along(rows) else fit_rows(object, entry$fit)
     if (is.null(entry$fit)) {
       source <- entries[[from %||% name]]
       entry <- list(
@@ -44,7 +37,9 @@ write_domains <- function(x, name, domain, confidence, from = NULL, reduction = 
         reduction = reduction %||% source$reduction %||% from
       )
     }
-    set_result(object, name, entry, domain[rows], confidence[rows])
+    entry$method <- labels$method
+    own <- list(domain = labels$domain[rows], confidence = labels$confidence[rows])
+    set_result(object, name, entry, c(own, list(key = spot_keys(id, places))))
   })
 }
 
@@ -56,52 +51,17 @@ update_objects <- function(x, update) {
   if (is_object(x)) updated[[1]] else updated
 }
 
-set_result <- function(object, name, entry, domain, confidence) {
+# `labels` is list(domain, confidence, key).
+set_result <- function(object, name, entry, labels) {
   record <- read_record(object)
   record$entries[[name]] <- entry
   record$latest <- name
   # Always both or neither: the pair marks a result after merge() has dropped the record.
-  columns <- list(domain, if (!is.null(domain)) confidence %||% rep(NA_real_, length(domain)))
-  names(columns) <- result_columns(name)
-  container_set_results(object, record, lapply(columns, unname))
-}
-
-spot_fields <- c("domain", "confidence", "embedding", "coords", "sample", "place", "sharp", "broad")
-
-# The fit on some of its spots. An NA row gives an unfitted spot.
-slice_fit <- function(fit, rows) {
-  if (identical(rows, seq_len(nrow(fit$embedding)))) {
-    return(fit)
+  if (!is.null(labels$domain) && is.null(labels$confidence)) {
+    labels$confidence <- rep(NA_real_, length(labels$domain))
   }
-  slice <- \(field) if (is.matrix(field)) take_rows(field, rows) else field[rows]
-  fit[spot_fields] <- lapply(unclass(fit)[spot_fields], slice)
-  fit$sample <- drop_levels(fit$sample)
-  fit$params$sections <- NULL
-  fit
-}
-
-first_loadings <- function(fit) if (is.list(fit$loadings)) fit$loadings[[1]] else fit$loadings
-
-# The positions that the names in a fit's settings lead to, or NULL if they lead nowhere.
-fit_positions <- function(containers, fit) {
-  tryCatch(
-    locate_spots(containers, fit$params[["coords"]], fit$params[["sample"]]),
-    cantons_error = function(error) NULL
-  )
-}
-
-own_positions <- function(containers, fit) {
-  positions <- fit_positions(containers, fit)
-  fitted <- which(!is.na(fit$sample))
-  sections <- match(levels(positions$sample), levels(fit$sample))[positions$sample[fitted]]
-  c(
-    coords = same_coords(positions$coords, fit$coords, fitted),
-    sample = identical(sections, as.integer(fit$sample)[fitted])
-  )
-}
-
-same_coords <- function(a, b, rows) {
-  identical(dim(a), dim(b)) && isTRUE(all(take_rows(a, rows) == take_rows(b, rows)))
+  columns <- lapply(names(result_columns(name)), \(part) unname(labels[[part]]))
+  container_set_results(object, record, rlang::set_names(columns, result_columns(name)))
 }
 
 # Stops if a result called `name` would overwrite anything in `x` but an earlier result.
@@ -132,7 +92,7 @@ name_clashes <- function(object, name, reduction) {
   }
   entry <- record$entries[[name]]
   columns <- intersect(result_columns(name), names(container_columns(object)))
-  merged <- is.null(entry) && length(columns) == 2
+  merged <- is.null(entry) && all(result_columns(name)[c("domain", "confidence")] %in% columns)
   ours <- (merged || !is.null(entry$fit)) && name %in% container_reduction_names(object)
   c(
     if (is.null(entry) && !merged) columns,

@@ -1,98 +1,61 @@
-#' Find spatial domains
-#'
-#' One call with nothing to tune. It reads from the data which features carry a spatial pattern, how
-#' strongly to smooth, which way the tissue's layers run and, unless you give it, how many domains
-#' there are. `summary(get_fit(x))` says what was chosen, and `vignette("methods")` how.
-#'
-#' Several sections share their domains, and no spatial edge joins two of them. Spots off the tissue
-#' get `NA`. Spots without counts are labelled from their neighbours.
-#'
-#' @param x A Seurat or SpatialExperiment object; a features x spots matrix (dense, sparse or on
-#'   disk); a named list of such matrices, one for each modality; a list of objects, one for each
-#'   section; or a [cohort()].
-#' @param n_domains The number of domains (up to 200), `"auto"`, or `NULL` for the embedding alone.
-#' @param coords Positions: a spots x 2 or 3 matrix or data frame, the names of metadata columns, or
-#'   the name of a reduction. By default, the object's own.
-#' @param sample Each spot's section: a vector or the name of a metadata column. By default,
-#'   Seurat's images or SpatialExperiment's `sample_id`.
-#' @param batch Groups whose technical differences are removed: a vector or the name of a metadata
-#'   column. By default, the sections. `FALSE` for none.
-#' @param assay,layer Where the counts are. In Seurat, an assay and its layer. In SpatialExperiment,
-#'   the main or an alternative experiment and one of its assays. By default, the raw counts of one
-#'   assay. Naming several makes them modalities.
-#' @param features The names of the features to use, or how many to select. A list gives them for
-#'   each modality.
-#' @param normalize The recipe, or one for each modality. By default it follows from the assay's
-#'   class and name: `"clr"` for protein, `"lsi"` for chromatin, and otherwise `"log"`.
-#'   * `"log"`: `log1p()` of counts brought to the median depth.
-#'   * `"pearson"`: analytic Pearson residuals, with theta 100, clipped at the root of the number of
-#'     spots.
-#'   * `"proportion"`: each spot sums to one.
-#'   * `"clr"`: the centred log ratio within each spot, in Seurat's form.
-#'   * `"lsi"`: log TF-IDF of all features, whose first component is dropped if it follows depth.
-#'   * `"none"`: all features, as given, such as components of your own. [find_domains()] and
-#'     SMODEL's default algorithm remove their means, on which domains do not depend.
-#' @param graph A symmetric, non-negative spots x spots matrix to use, as given, in place of the
-#'   spatial graph. See [spatial_graph()].
-#' @param name Where the results go.
-#' @param seed Seed. R's own random number stream is left as it was.
-#' @param threads Number of threads; by default, all available cores. Results do not depend on it.
-#' @param verbose Whether to show progress on long work.
-#'
-#' @return For an object, the object with the metadata columns `<name>_domain` and
-#'   `<name>_confidence`, the reduction `<name>` and the fit, which [get_fit()] returns. For a list
-#'   of objects, the list. For matrices or a cohort, the [cantons_fit].
-#' @seealso [cluster_domains()] for another number of domains, [predict.cantons_fit()] for a new
-#'   section, [plot_domains()] and [domain_markers()].
-#' @export
-#' @examples
-#' tissue <- simulate_tissue()
-#' fit <- find_domains(tissue$counts, coords = tissue$coords)
-#' summary(fit)
-#' plot_domains(fit)
-find_domains <- function(x, n_domains = "auto",
-                         coords = NULL, sample = NULL, batch = NULL, assay = NULL, layer = NULL,
-                         features = NULL, normalize = NULL, graph = NULL, name = "cantons",
-                         seed = 1, threads = NULL, verbose = interactive()) {
-  check_n_domains(n_domains)
-  run <- new_run(seed, threads, verbose)
-  study <- start_fit(x, n_domains, 60, 12, coords, sample, batch, assay, layer, graph, name, run)
-  write_fit(x, fit_domains(study, n_domains, normalize, features, name, run))
+# find_domains(): the three methods composed, with every setting read from the data.
+
+domains_method <- function() {
+  new_method(
+    name = "cantons", title = "find_domains()",
+    settings = \() list(), fit = fit_domains, embed = embed_domains,
+    size = \(settings) list(rank = 3 * tuning$rank, neighbours = 2 * tuning$neighbours),
+    describe = describe_domains, clustering = "consensus"
+  )
 }
 
-fit_domains <- function(study, n_domains, normalize, features, name, run, recipe = full_recipe) {
-  graph <- study_graph(study, "knn", 6, run)
-  plan <- list(
-    n_features = 1000, rank_by = by_autocorrelation(graph), scaling = "pooled",
+fit_domains <- function(study, settings, run) {
+  graph <- study_graph(study, "knn", run)
+  plan <- new_plan(
+    n_features = tuning$features, rank_by = by_autocorrelation(graph), scaling = "pooled",
     scaling_as_given = "centre", min_detected = seen_often(study)
   )
-  views <- prepare_views(study, normalize, features, plan, run)
+  views <- prepare_views(study, settings, plan, run)
   report_empty(empty_spots(views))
+  prepared <- list(study = study, views = views, graph = graph)
   reduced <- lapply(views, \(view) {
-    reduce_view(study, view, view_rank, run, standard_penalty(graph))
+    reduce_view(study, view, tuning$rank, run, standard_penalty(graph))
   })
   weights <- view_priors(reduced, graph)
-  smoothed <- smooth_views(
-    study, views, weights, join_views(study, reduced, weights, graph, run), graph, run, recipe
-  )
+  joint <- join_views(study, reduced, weights, graph, run)
+  pictures <- draw_pictures(prepared, joint, run, count_weights = weights)
 
   clusters <- NULL
-  if (!is.null(n_domains)) {
-    choice <- resolve_n_domains(n_domains, smoothed, study, views, graph, run)
-    clusters <- c(
-      consensus_clusters(smoothed, choice$n_domains, graph, run, recipe),
-      choice["evidence"]
-    )
-    check_found(clusters$labels, choice$n_domains, n_domains)
+  if (!is.null(settings$n_domains)) {
+    choice <- resolve_n_domains(settings$n_domains, pictures, prepared, run)
+    clusters <- c(consensus_clusters(pictures, choice$n_domains, graph, run), choice["evidence"])
+    check_found(clusters$labels, settings$n_domains)
   }
-  model <- list(
-    embedding = smoothed$linear, loadings = smoothed$loadings, view_weights = weights,
-    error_weights = error_weights(reduced, weights), sharp = smoothed$sharp, broad = smoothed$broad,
-    convergence = list(converged = TRUE, objective = numeric())
-  )
   params <- list(
-    rank = ncol(smoothed$linear), lambda = broad_units * smoothed$unit, k_spatial = 6,
-    view = clusters$view
+    rank = ncol(pictures$linear), lambda = tuning$broad_units * pictures$unit,
+    k_spatial = tuning$neighbours, picture = clusters$picture
   )
-  new_fit("cantons", study, views, model, clusters, params, name, run)
+  new_model(
+    views, pictures$linear, pictures$loadings, params, clusters,
+    view_weights = weights, error_weights = joint$error_weights,
+    pictures = pictures[c("sharp", "broad")]
+  )
+}
+
+# Along the new section's own layers, as strongly as in the picture that the domains came from.
+embed_domains <- function(fit, study, views, run) {
+  graph <- study_graph(study, "knn", run, k = fit$params$k_spatial)
+  scores <- project_like(fit, study, views, graph, run)
+  unit <- fit$params$lambda / tuning$broad_units
+  along <- list(graph = grain_graph(study, scores, graph, unit, run), unit = unit)
+  units <- if (identical(fit$params$picture, "sharp")) 1 else tuning$broad_units
+  smooth_along(scores, along, units, run)
+}
+
+describe_domains <- function(params) {
+  c(
+    describe_settings(params, c("lambda", "k_spatial")),
+    "Features were ranked by Moran's I, their agreement between neighbours.",
+    "The smoothing, lambda, was chosen by how well a spot's neighbours predict it."
+  )
 }

@@ -38,36 +38,13 @@ adaptive_graph <- function(x, k_max = 20, sigma = "auto", weighting = c("shared"
   run <- new_run(seed, threads)
   space <- expression_space(x, assay, layer, run)
   check_memory(fit_bytes(nrow(space$points), 0, edges_per_neighbour * k_max))
-  graph <- expression_graph(space$points, k_max, sigma, weighting, run)$graph
+  settings <- list(k_max = k_max, sigma = sigma, weighting = weighting)
+  graph <- expression_graph(space$points, settings, run)$graph
   graph_in_input_order(graph, space, run)
 }
 
 # Sharing neighbours makes more edges than there are neighbours.
 edges_per_neighbour <- 2
-
-# list(graph, sigma).
-expression_graph <- function(points, k_max, sigma, weighting, run) {
-  if (is_auto(sigma)) {
-    sigma <- choose_sigma(points, k_max, weighting, seq(0.1, 0.9, 0.1), run, all = FALSE)$sigma
-  }
-  distances <- expression_distances(points, k_max, run)
-  list(graph = weigh_neighbours(distances, k_max, sigma, weighting, run), sigma = sigma)
-}
-
-expression_distances <- function(points, k, run) {
-  check_memory(nrow(points) * (8 * ncol(points) + 40 * k))
-  call_core("expression_neighbours", points = points, k = k, run = run)
-}
-
-weigh_neighbours <- function(distances, k, sigma, weighting, run) {
-  if (is.null(sigma)) {
-    distances$x[] <- 1 / k # all are kept, and equally probable
-  }
-  as_graph(call_core(
-    "adaptive_graph",
-    distances = distances, k = k, sigma = sigma, weighting = weighting, run = run
-  ))
-}
 
 # The components in which spots are compared.
 expression_points <- function(study, view, run) {
@@ -79,11 +56,13 @@ expression_points <- function(study, view, run) {
 # list(points, spots, n_input, spot_names).
 expression_space <- function(x, assay, layer, run) {
   if (holds_objects(x) || inherits(x, "sparseMatrix")) {
-    tissue <- read_modalities(x, assay, layer)
+    tissue <- read_modalities(x, new_reading(assay = assay, layer = layer))
     tissue$sample <- tissue$batch <- one_batch(length(tissue$fitted))
     tissue$coords <- cbind(as.double(tissue$fitted), 0)
     study <- arrange_tissue(tissue, run)
-    view <- prepare_view(study, only_modality(study), "proportion", NULL, jgrnmf_plan(study), run)
+    view <- prepare_view(
+      study, only_modality(study), jgrnmf_plan(study), run, recipe = "proportion"
+    )
     return(c(study, list(points = expression_points(study, view, run))))
   }
   points <- if (inherits(x, "cantons_fit")) x$embedding else as_points(x)
@@ -100,4 +79,29 @@ as_points <- function(x) {
     abort_argument(x, "x", "a matrix of finite numbers up to 1e9, a fit or an object")
   }
   points
+}
+
+# The paper's preprocessing.
+jgrnmf_plan <- function(study, scaling = "blend", min_detected = 0) {
+  new_plan(
+    n_features = 2000, rank_by = feature_variances, scaling = scaling,
+    min_detected = floor(min_detected * n_spots(study)) + 1, recipe_for = \(kind) "proportion"
+  )
+}
+
+#' @rdname adaptive_graph
+#' @export
+select_sigma <- function(x, k_max = 20, weighting = c("shared", "mutual"),
+                         grid = seq(0.1, 0.9, 0.1), assay = NULL, layer = NULL, seed = 1,
+                         threads = NULL) {
+  check_count(k_max, 2, max_neighbours)
+  weighting <- match_choice(weighting)
+  if (!is.numeric(grid) || length(grid) == 0 || !isTRUE(all(abs(grid) <= 1))) {
+    abort_argument(grid, "grid", "numbers from -1 to 1")
+  }
+  run <- new_run(seed, threads)
+  points <- expression_space(x, assay, layer, run)$points
+  settings <- list(k_max = k_max, weighting = weighting)
+  choice <- choose_sigma(points, settings, sort(unique(abs(grid))), run)
+  structure(choice, class = "cantons_sigma")
 }

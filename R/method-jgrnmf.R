@@ -1,134 +1,81 @@
-#' JGR-NMF: non-negative factors that follow space and expression
-#'
-#' Minimises \eqn{\|X - WH\|^2 + \alpha_e\,tr(H L_e H^T) + \alpha_s\,tr(H L_s H^T)} over
-#' non-negative \eqn{W} and \eqn{H}, and then runs k-means on \eqn{H}. \eqn{L_e} is the Laplacian of
-#' [adaptive_graph()] on 50 principal components, and \eqn{L_s} that of the mutual nearest
-#' neighbours in space.
-#'
-#' By default each spot's counts become proportions, the 2,000 genes with the highest variance are
-#' kept, and each is scaled in each batch.
-#'
-#' @inheritParams run_graphpca
-#' @param rank Number of factors, up to 500. The default is 20.
-#' @param alpha_spatial Weight of the spatial graph, or `"auto"` to read it from the data as
-#'   [find_domains()] does.
-#' @param alpha_expression Weight of the expression graph.
-#' @param k_spatial Number of spatial neighbours.
-#' @inheritParams adaptive_graph
-#' @param algorithm `"constrained"` holds the columns of \eqn{W} at unit length, without which the
-#'   objective has no minimum, and uses coordinate descent from the leading singular vectors.
-#'   `"published"` is the paper's multiplicative updates from a random start.
-#' @param max_iter The most iterations.
-#' @param tol When to stop. For `"constrained"`, the relative change of the objective (by default
-#'   1e-5, or 1e-4 past 50,000 spots). For `"published"`, the largest change of an entry of \eqn{H}
-#'   (by default 0.05). Past 50,000 spots, `"constrained"` starts from a fit to patches of the
-#'   tissue, which is taken to a tenth of `tol`.
-#' @param scaling What each gene is divided by: `"max"`, its maximum, as in the paper; `"rms"`, its
-#'   root mean square, as in the authors' code; or `"blend"`, `max^0.75 * rms^0.25`. The first does
-#'   better on spots and the second on single cells, and the blend does well on both.
-#'   It is the default, except for `"published"`, whose `tol` suits `"rms"`.
-#' @param min_detected The share of spots in which a gene must be seen. The paper's 0.2 is harmful
-#'   on sparse data.
-#' @param start For `"published"`, a list with the first `w` (features x rank) and `h` (rank x
-#'   spots). By default both are uniform random numbers.
-#' @param normalize The recipe: `"proportion"` by default, or another of those in [find_domains()]
-#'   that gives no negative values.
-#'
-#' @inherit find_domains return
-#' @seealso `vignette("methods")` for the paper.
-#' @export
-#' @examples
-#' tissue <- simulate_tissue()
-#' fit <- run_jgrnmf(tissue$counts, n_domains = 4, coords = tissue$coords)
-#' fit
-#' plot_domains(fit)
-run_jgrnmf <- function(x, n_domains = NULL, rank = NULL, alpha_spatial = 1.5,
-                       alpha_expression = 0.1, k_spatial = 6, k_max = 20, sigma = "auto",
-                       algorithm = c("constrained", "published"), max_iter = 500, tol = NULL,
-                       weighting = c("shared", "mutual"), scaling = NULL,
-                       min_detected = 0, start = NULL,
-                       coords = NULL, sample = NULL, batch = NULL, assay = NULL, layer = NULL,
-                       features = NULL, normalize = NULL, graph = NULL, name = "jgrnmf", seed = 1,
-                       threads = NULL, verbose = interactive()) {
-  check_n_domains(n_domains)
+# JGR-NMF: non-negative factors that follow space and expression.
+
+jgrnmf_method <- function() {
+  shown <- c("alpha_spatial", "alpha_expression", "sigma", "k_spatial", "algorithm")
+  new_method(
+    name = "jgrnmf", title = "JGR-NMF",
+    settings = jgrnmf_settings, size = jgrnmf_size, fit = fit_jgrnmf,
+    embed = embed_jgrnmf, describe = \(params) describe_settings(params, shown)
+  )
+}
+
+jgrnmf_rank <- 20
+
+jgrnmf_settings <- function(rank, alpha_spatial, alpha_expression, k_spatial, k_max, sigma,
+                            algorithm, max_iter, tol, weighting, scaling, min_detected, start) {
   check_count(rank, max = max_rank, null = TRUE)
   check_number(alpha_spatial, 0, max_strength, auto = TRUE)
   check_number(alpha_expression, 0, max_strength)
   check_count(k_spatial, max = max_neighbours)
   check_count(k_max, 2, max_neighbours)
   check_number(sigma, -1, 1, auto = TRUE, null = TRUE)
-  algorithm <- match_choice(algorithm)
+  algorithm <- match_choice(algorithm, c("constrained", "published"))
   check_count(max_iter)
   check_number(tol, min = 0, null = TRUE)
-  weighting <- match_choice(weighting)
+  weighting <- match_choice(weighting, c("shared", "mutual"))
   scaling <- scaling %||% c(constrained = "blend", published = "rms")[[algorithm]]
   scaling <- match_choice(scaling, c("blend", "rms", "max"))
   check_number(min_detected, 0, 1)
-  run <- new_run(seed, threads, verbose)
-  neighbours <- k_spatial + (alpha_expression > 0) * edges_per_neighbour * k_max
-  study <- start_fit(
-    x, n_domains, rank %||% 20, neighbours, coords, sample, batch, assay, layer, graph, name, run
-  )
+  mget(names(formals()))
+}
 
-  # Past this size the core first fits patches of the tissue, to a tenth of the tolerance.
-  strict <- if (n_spots(study) > 5e4) 1e-4 else 1e-5
-  tol <- tol %||% c(constrained = strict, published = 0.05)[[algorithm]]
-  views <- non_negative_view(
-    study, normalize, features, jgrnmf_plan(study, scaling, min_detected), run
-  )
+jgrnmf_size <- function(settings) {
+  similar <- (settings$alpha_expression > 0) * edges_per_neighbour * settings$k_max
+  list(rank = settings$rank %||% jgrnmf_rank, neighbours = settings$k_spatial + similar)
+}
+
+fit_jgrnmf <- function(study, settings, run) {
+  plan <- jgrnmf_plan(study, settings$scaling, settings$min_detected)
+  check_factorizable(study, resolve_recipes(settings$normalize, study, plan$recipe_for))
+  views <- prepare_views(study, settings, plan, run)
   view <- views[[1]]
-  rank <- fitting_rank(rank, 20, length(view$features), study)
-  start <- nmf_start(start, algorithm, study, length(view$features), rank, run)
-  spatial <- study_graph(study, "mutual_knn", k_spatial, run)
-  if (is_auto(alpha_spatial)) {
-    alpha_spatial <- auto_strength(study, view, spatial, run)
+  params <- settings[setdiff(names(formals(jgrnmf_settings)), "start")]
+  params$rank <- fitting_rank(params$rank, jgrnmf_rank, min(length(view$features), n_spots(study)))
+  params$tol <- params$tol %||% jgrnmf_tolerance(params$algorithm, n_spots(study))
+  algorithm <- nmf_algorithm(params, settings$start, study, length(view$features), run)
+
+  graph <- study_graph(study, "mutual_knn", run, k = params$k_spatial)
+  if (is_auto(params$alpha_spatial)) {
+    params$alpha_spatial <- auto_strength(study, view, graph, run)
   }
-  penalty <- penalty_term(spatial, alpha_spatial)
-  if (alpha_expression > 0) {
-    similar <- expression_graph(expression_points(study, view, run), k_max, sigma, weighting, run)
-    penalty <- c(penalty, penalty_term(similar$graph, alpha_expression))
-    sigma <- similar$sigma
+  penalty <- penalty_term(graph, params$alpha_spatial)
+  if (params$alpha_expression > 0) {
+    similar <- expression_graph(expression_points(study, view, run), params, run)
+    penalty <- c(penalty, penalty_term(similar$graph, params$alpha_expression))
+    params["sigma"] <- list(similar$sigma)
   }
 
-  model <- call_core(
+  found <- call_core(
     "nmf",
-    view = central_view(study, view, rank, run), penalty = penalty, rank = rank, start = start,
-    max_iter = max_iter, tol = tol, run = run
+    view = central_view(study, view, params$rank, run), penalty = penalty, algorithm = algorithm,
+    max_iter = params$max_iter, tol = params$tol, run = run
   )
-  warn_unconverged(model$convergence)
   report_empty(empty_spots(views))
-  model$embedding <- fill_empty(
-    model$embedding, empty_spots(views), study_graph(study, "knn", k_spatial, run)
+  embedding <- fill_empty(
+    found$embedding, empty_spots(views), study_graph(study, "knn", run, k = params$k_spatial)
   )
-  model$loadings <- list(model$loadings)
-  clusters <- cluster_fit(model$embedding, n_domains, study, views, spatial, run)
-  params <- mget(c(
-    "rank",
-    "alpha_spatial",
-    "alpha_expression",
-    "k_spatial",
-    "k_max",
-    "sigma",
-    "algorithm",
-    "max_iter",
-    "tol",
-    "weighting",
-    "scaling",
-    "min_detected"
-  ))
-  write_fit(x, new_fit("jgrnmf", study, views, model, clusters, params, name, run))
+  prepared <- list(study = study, views = views, graph = graph)
+  clusters <- cluster_embedding(embedding, settings$n_domains, prepared, run)
+  new_model(views, embedding, list(found$loadings), params, clusters, found$convergence)
 }
 
-jgrnmf_plan <- function(study, scaling = "blend", min_detected = 0) {
-  list(
-    n_features = 2000, rank_by = feature_variances, scaling = scaling,
-    min_detected = floor(min_detected * n_spots(study)) + 1
-  )
+# Past 50,000 spots the core first fits patches of the tissue, to a tenth of the tolerance.
+jgrnmf_tolerance <- function(algorithm, n_spots) {
+  if (algorithm == "published") 0.05 else if (n_spots > 5e4) 1e-4 else 1e-5
 }
 
-non_negative_view <- function(study, normalize, features, plan, run) {
+check_factorizable <- function(study, recipe) {
   name <- only_modality(study)
-  recipe <- resolve_recipes(normalize, study, \(kind) "proportion")[[1]]
   way_out <- "Use raw counts, or {.fn run_graphpca} for values of both signs."
   if (recipe == "pearson") {
     abort_cantons(
@@ -137,32 +84,45 @@ non_negative_view <- function(study, normalize, features, plan, run) {
     )
   }
   check_not_negative(study$modalities[[name]], name, "NMF's input must not be negative", way_out)
-  view <- prepare_view(study, name, recipe, resolve_features(features, study)[[name]], plan, run)
-  rlang::set_names(list(view), name)
 }
 
-# The published algorithm's first factors, as the core takes them. The constrained one has its own.
-nmf_start <- function(start, algorithm, study, n_features, rank, run) {
-  if (is.null(start)) {
-    uniform <- \(rows) matrix(stats::runif(rows * rank), rows)
-    return(
-      if (algorithm == "published") {
-        with_run_seed(run, list(h = uniform(n_spots(study)), w = uniform(n_features)))
-      }
-    )
+# The algorithm as the core takes it: the published one with its first factors.
+nmf_algorithm <- function(params, start, study, n_features, run) {
+  rank <- params$rank
+  if (!is.null(start)) {
+    check_start(start, params, n_features, study$n_input)
+    h <- as_double(t(start$h)[study$spots, , drop = FALSE])
+    return(list(kind = "published", h = h, w = as_double(start$w)))
   }
+  if (params$algorithm == "constrained") {
+    return(list(kind = "constrained", rank = rank))
+  }
+  uniform <- \(rows) matrix(stats::runif(rows * rank), rows)
+  with_run_seed(run, list(kind = "published", h = uniform(n_spots(study)), w = uniform(n_features)))
+}
+
+check_start <- function(start, params, n_features, n_input) {
+  rank <- params$rank
   fits <- \(m, shape) {
     is.numeric(m) && identical(dim(m), as.integer(shape)) && all(is.finite(m), m >= 0)
   }
-  valid <- is.list(start) &&
-    fits(start$w, c(n_features, rank)) &&
-    fits(start$h, c(rank, study$n_input))
-  if (!valid || algorithm != "published") {
+  valid <- is.list(start) && fits(start$w, c(n_features, rank)) && fits(start$h, c(rank, n_input))
+  if (!valid || params$algorithm != "published") {
     abort_cantons(
       "{.arg start} goes with {.code algorithm = \"published\"}, and must hold non-negative matrices
-       {.field w} ({n_features} x {rank}) and {.field h} ({rank} x {study$n_input}).",
+       {.field w} ({n_features} x {rank}) and {.field h} ({rank} x {n_input}).",
       "argument"
     )
   }
-  list(h = as_double(t(start$h)[study$spots, , drop = FALSE]), w = as_double(start$w))
+}
+
+embed_jgrnmf <- function(fit, study, views, run) {
+  graph <- study_graph(study, "mutual_knn", run, k = fit$params$k_spatial)
+  scores <- call_core(
+    "nmf_scores",
+    view = central_view(study, views[[1]], ncol(fit$embedding), run),
+    loadings = loadings_for(fit, views)[[1]],
+    penalty = penalty_term(graph, fit$params$alpha_spatial), run = run
+  )
+  fill_empty(scores, empty_spots(views), graph)
 }

@@ -1,21 +1,16 @@
 # SMODEL's base clusterings: the user's or the package's own, and how far each is trusted.
 
-max_bases <- 500
-
 # A list of labels over the study's spots, counted from one, or NULL.
-read_bases <- function(x, base, study) {
+read_bases <- function(base, study) {
   if (is.null(base)) {
     return(NULL)
   }
-  columns <- base_columns(x, base, study)
+  columns <- base_columns(study$source, base, study)
   if (length(columns) == 0 || length(columns) > max_bases) {
     abort_argument(base, "base", "from 1 to 500 clusterings")
   }
   read <- function(labels, name) {
-    labels <- read_labels(
-      NULL, labels, study$n_input, study$spot_names, arg = paste0("base$", name)
-    )
-    labels <- labels[study$spots]
+    labels <- read_labels(NULL, labels, input_spots(study), paste0("base$", name))[study$spots]
     match(labels, unique(labels[!is.na(labels)]))
   }
   Map(
@@ -42,34 +37,30 @@ base_columns <- function(x, base, study) {
 }
 
 # list(bases, trust, tau, n_domains, evidence, spatial_strength).
-smodel_ensemble <- function(bases, n_domains, study, views, reduced, priors, graph, params, run) {
-  recipe <- utils::modifyList(
-    full_recipe,
-    list(bases = 24, pooled = is.null(bases), nmf = is.null(bases))
-  )
-  # Made only if something below needs it.
-  delayedAssign(
-    "smoothed",
-    smooth_views(
-      study, views, priors, join_views(study, reduced, priors, graph, run), graph, run, recipe
-    )
-  )
+smodel_ensemble <- function(bases, n_domains, prepared, params, run) {
+  study <- prepared$study
+  graph <- prepared$graph
+  # Made only if something below needs them.
+  delayedAssign("pictures", {
+    joint <- join_views(study, prepared$reduced, prepared$priors, graph, run)
+    count_weights <- if (is.null(bases)) prepared$priors[names(prepared$views)]
+    draw_pictures(prepared, joint, run, count_weights)
+  })
   choice <- if (!is.null(n_domains)) {
-    resolve_n_domains(n_domains, smoothed, study, views, graph, run)
+    resolve_n_domains(n_domains, pictures, prepared, run)
   } else if (is.null(bases)) {
-    choose_n_domains(smoothed, graph, run)
+    choose_n_domains(pictures, graph, run)
   } else {
-    list(
-      n_domains = min(stats::median(vapply(bases, max, numeric(1), 1, na.rm = TRUE)), max_domains)
-    )
+    sizes <- vapply(bases, max, numeric(1), 1, na.rm = TRUE)
+    list(n_domains = min(round(stats::median(sizes)), max_domains))
   }
   k <- choice$n_domains
   if (is.null(bases) || is_auto(params$lambda)) {
-    view <- choose_view(smoothed, k, run, recipe)
-    bases <- bases %||% draw_bases(smoothed[[view]], k, run, recipe)
+    picture <- choose_picture(pictures, k, run)
+    bases <- bases %||% draw_bases(pictures[[picture]], k, run, count = smodel_bases)
     # The graph that this strength goes with has a mean degree of one, not six.
-    unit <- 6 * smoothed$unit * typical_weight(graph)
-    choice$spatial_strength <- max(unit * c(sharp = 0.75, broad = 2.5)[[view]], 0.1)
+    unit <- tuning$neighbours * pictures$unit * typical_weight(graph)
+    choice$spatial_strength <- max(unit * smodel_units[[picture]], 0.1)
   }
   trust <- rep(1, length(bases))
   if (params$algorithm == "constrained") {
@@ -79,3 +70,7 @@ smodel_ensemble <- function(bases, n_domains, study, views, reduced, priors, gra
   tau <- max(floor(0.556 * n_spots(study) / (k + 1)), 1)
   c(choice, list(bases = bases, trust = trust, tau = if (params$element_weights) tau))
 }
+
+# The ensemble's cost grows with its bases, and the ensemble smooths too.
+smodel_bases <- 24
+smodel_units <- c(sharp = 0.75, broad = 2.5)

@@ -1,56 +1,63 @@
-# SMODEL's two algorithms. Each takes the views and their reduced forms, and gives a model.
-
-smodel_constrained <- function(study, views, reduced, priors, ensemble, rank, params, run) {
+# SMODEL's two algorithms.
+# Both take what prepare_smodel() makes.
+smodel_constrained <- function(prepared, ensemble, params, run) {
+  reduced <- prepared$reduced
   widths <- vapply(reduced, \(view) ncol(view$scores), integer(1))
-  graph <- study_graph(study, "information", params$k_spatial, run)
-  unit_degree <- reciprocal(sum(graph@x) / nrow(graph))
-  model <- call_smodel(
-    study, penalty_term(graph, params$lambda * (1 - params$beta) * unit_degree), ensemble,
-    fitting_rank(rank, 20, sum(widths), study), params, run, stacked = stack_scores(reduced),
-    widths = widths, priors = priors
+  algorithm <- list(
+    kind = "constrained", stacked = stack_scores(reduced), widths = widths, priors = prepared$priors
   )
-  model$reduced_loadings <- model$loadings
-  model$loadings <- Map(
-    \(view, inner) view$scale * view$loadings %*% inner, reduced, model$loadings
+  params$rank <- fitting_rank(params$rank, smodel_rank, min(sum(widths), n_spots(prepared$study)))
+  found <- call_smodel(prepared$study, algorithm, ensemble, params, run)
+  found$reduced_loadings <- found$loadings
+  found$loadings <- Map(
+    \(view, inner) view$scale * view$loadings %*% inner, reduced, found$loadings
   )
-  model$view_weights <- rlang::set_names(model$weights, names(views))
-  model$error_weights <- error_weights(reduced, model$view_weights)
-  removed <- removed_by_centring(views, model$loadings, model$error_weights)
-  model$embedding <- align_batches(model$embedding, study$batch, run, removed)
-  model
+  found$view_weights <- rlang::set_names(found$weights, names(reduced))
+  found$error_weights <- error_weights(reduced, found$view_weights)
+  removed <- removed_by_centring(prepared$all_views, found$loadings, found$error_weights)
+  found$embedding <- align_batches(found$embedding, prepared$study$batch, run, removed)
+  found
 }
 
-smodel_published <- function(study, views, reduced, priors, ensemble, rank, params, run) {
-  anchors <- lapply(reduced, first_anchors, params$anchors, run)
+smodel_published <- function(prepared, ensemble, params, run) {
+  study <- prepared$study
+  anchors <- lapply(prepared$reduced, first_anchors, params$anchors, run)
+  most <- min(max(vapply(anchors, ncol, integer(1))), n_spots(study))
+  params$rank <- fitting_rank(params$rank, smodel_rank, most)
   operator <- function(view, reduced) {
-    if (is.null(view$impute)) {
-      central_view(study, view, rank %||% 20, run)
+    if (is_plain_modality_view(view)) {
+      central_view(study, view, params$rank, run)
     } else {
-      list(scores = reduced$scale * reduced$scores, loadings = reduced$loadings)
+      factored_view(reduced$scale * reduced$scores, reduced$loadings)
     }
   }
-  graph <- study_graph(study, "information", params$k_spatial, run)
-  model <- call_smodel(
-    study, penalty_term(graph, params$lambda * (1 - params$beta)), ensemble,
-    fitting_rank(rank, 20, max(vapply(anchors, ncol, integer(1))), study), params, run,
-    views = Map(operator, views, reduced), anchors = anchors
+  views <- Map(operator, prepared$all_views, prepared$reduced)
+  algorithm <- list(kind = "published", views = views, anchors = anchors)
+  found <- call_smodel(study, algorithm, ensemble, params, run)
+  found$reduced_loadings <- Map(
+    \(view, outer) crossprod(view$loadings, outer) / view$scale, prepared$reduced, found$loadings
   )
-  model$reduced_loadings <- Map(
-    \(view, outer) crossprod(view$loadings, outer) / view$scale, reduced, model$loadings
-  )
-  model$view_weights <- rlang::set_names(proportions(model$weights), names(views))
-  model$error_weights <- model$view_weights
-  model
+  found$error_weights <- rlang::set_names(found$weights, names(views))
+  found$view_weights <- proportions(found$error_weights)
+  found
 }
 
-call_smodel <- function(study, penalty, ensemble, rank, params, run, ...) {
-  ensemble$weight <- params$lambda * params$beta
+call_smodel <- function(study, algorithm, ensemble, params, run) {
+  weight <- params$lambda * params$beta
+  members <- list(bases = ensemble$bases, tau = ensemble$tau)
   call_core(
     "smodel",
-    ..., n_spots = n_spots(study), penalty = penalty, rank = rank, max_iter = params$max_iter,
-    tol = params$tol,
-    ensemble = if (ensemble$weight > 0) ensemble[c("bases", "trust", "tau", "weight")], run = run
+    algorithm = algorithm, n_spots = n_spots(study), penalty = smodel_penalty(study, params, run),
+    ensemble = if (weight > 0) list(members = members, trust = ensemble$trust, weight = weight),
+    rank = params$rank, max_iter = params$max_iter, tol = params$tol, run = run
   )
+}
+
+# The spatial graph's term. The constrained algorithm gives that graph a mean degree of one.
+smodel_penalty <- function(study, params, run) {
+  graph <- study_graph(study, "information", run, k = params$k_spatial)
+  scale <- if (params$algorithm == "constrained") reciprocal(sum(graph@x) / nrow(graph)) else 1
+  penalty_term(graph, params$lambda * (1 - params$beta) * scale)
 }
 
 # Features x anchors: k-means centres, of which there can't be more than features.
@@ -78,3 +85,6 @@ domain_view_weights <- function(reduced, model, labels) {
   dimnames(weights) <- list(seq_len(nrow(weights)), names(reduced))
   proportions(weights, 1)
 }
+
+# The authors' value.
+smodel_rank <- 20

@@ -75,7 +75,7 @@ named_values <- function(input, features, denoise) {
   genes <- intersect(features, input$modality$features)
   raw <- if (length(genes) > 0) feature_values(input, genes)
   denoised <- if (denoise != "none") denoised_values(input, genes, denoise)
-  rows <- match(seq_len(input$result$n_spots), input$spots)
+  rows <- match(seq_len(input$result$n_input), input$spots)
   lapply(rlang::set_names(features), function(feature) {
     versions <- if (feature %in% genes) {
       cbind(raw = raw[feature, ], denoised = denoised[feature, ])
@@ -92,7 +92,7 @@ given_values <- function(features, result) {
   if (!is.numeric(values) || !is.null(dim(values))) {
     abort_argument(features, "features", "names, a trajectory or a number for each spot")
   }
-  spots <- match_spots(result$spot_names, result$n_spots, values, "x", "features")
+  spots <- match_spots(input_spots(result), vector_spots(values, "features"))
   stats::setNames(list(cbind(values[spots])), if (is_trajectory) "Pseudotime" else "Value")
 }
 

@@ -39,8 +39,9 @@ plot.cantons_trajectory <- function(x, features = NULL, data = NULL,
     abort_cantons("{.arg data} must be the object or counts behind the trajectory.", "no_data")
   }
   if (!is.null(features)) {
-    input <- read_expression(data, NULL, assay, layer)
-    spots <- match_spots(input$spot_names, input$n_input, x$pseudotime, "data", "x")[input$fitted]
+    input <- read_expression(data, NULL, assay, layer, saved = x$reading)
+    spots <- match_spots(input_spots(input, "`data`"), vector_spots(x$pseudotime, "x"))
+    spots <- spots[input$fitted]
     trends <- expression_trends(x, spots, feature_values(input, features), n_bins %||% 12)
     return(trend_plot(trends, ncol))
   }

@@ -14,45 +14,36 @@ base_agreement <- function(left, right, run) {
   call_core("agreement", left = left, right = right, run = run)
 }
 
-# Bases agree this well only on domains that are truly distinct.
-distinct_agreement <- 0.9
-
 # "sharp" or "broad", for list(sharp, broad). Smoothing costs small domains and borders, so it stays
 # light where that already gives one clear answer.
-choose_view <- function(smoothed, k, run, recipe = full_recipe) {
+choose_picture <- function(pictures, k, run) {
   agreement <- function(points) {
-    bases <- draw_bases(sample_rows(points, 12000), k, run, replace(recipe, "bases", 16))
+    bases <- draw_bases(sample_rows(points, 12000), k, run, count = 16)
     scores <- base_agreement(bases, bases, run)
     mean(scores[upper.tri(scores)])
   }
-  sharp <- if (is.null(smoothed$sharp)) 0 else agreement(smoothed$sharp)
-  if (sharp >= distinct_agreement && sharp >= agreement(smoothed$broad) - 0.01) "sharp" else "broad"
+  sharp <- if (is.null(pictures$sharp)) 0 else agreement(pictures$sharp)
+  is_clear <- sharp >= tuning$distinct_agreement && sharp >= agreement(pictures$broad) - 0.01
+  if (is_clear) "sharp" else "broad"
 }
 
 # Large tissue gets half as many, since each holds a label for every spot.
-draw_bases <- function(points, k, run, recipe) {
-  count <- if (nrow(points) > 1e5) ceiling(recipe$bases / 2) else recipe$bases
-  base_clusterings(points, k, recipe$surplus * k, count, run)
+draw_bases <- function(points, k, run, count = tuning$bases) {
+  count <- if (nrow(points) > tuning$large_spots) ceiling(count / 2) else count
+  base_clusterings(points, levels = k, start = tuning$surplus * k, count = count, run = run)
 }
 
-sample_rows <- function(points, size) {
-  take_rows(points, as.integer(even_sample(seq_len(nrow(points)), size)))
-}
-
-# list(labels, confidence, view). Spots are less sure where few of their neighbours in `graph`
+# list(labels, confidence, picture). Spots are less sure where few of their neighbours in `graph`
 # agree, since errors gather at borders.
-consensus_clusters <- function(smoothed, k, graph, run, recipe = full_recipe) {
-  view <- choose_view(smoothed, k, run, recipe)
-  clusters <- call_core(
-    "consensus",
-    bases = draw_bases(smoothed[[view]], k, run, recipe), run = run
-  )
+consensus_clusters <- function(pictures, k, graph, run) {
+  picture <- choose_picture(pictures, k, run)
+  clusters <- call_core("consensus", bases = draw_bases(pictures[[picture]], k, run), run = run)
   if (!is.null(graph)) {
     shares <- smooth_over(one_hot(clusters$labels), standard_penalty(graph), run)
     own <- shares[cbind(seq_len(nrow(shares)), clusters$labels)]
     clusters$confidence <- clusters$confidence * pmin(pmax(own, 0), 1)
   }
-  c(clusters, view = view)
+  c(clusters, picture = picture)
 }
 
 # How much more often than by chance each base gives neighbours one label: zero for random labels,

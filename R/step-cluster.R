@@ -72,40 +72,43 @@ neighbour_agreement <- function(labels, graph) {
   pmin(Matrix::colSums(within) * reciprocal(Matrix::colSums(graph)), 1)
 }
 
-one_hot <- function(labels, k = max(labels)) {
-  indicators <- matrix(0, length(labels), k)
-  indicators[cbind(seq_along(labels), labels)] <- 1
-  indicators
-}
-
-vote_neighbours <- 15
-
-# Each spot takes the commonest label among itself and the spots in its column of `neighbours`.
-# A tie keeps the spot's own label, and no domain is voted out of existence.
-majority_vote <- function(labels, neighbours) {
+# Each spot takes the commonest label among itself and its nearest in space. A tie keeps the spot's
+# own label, and no domain is voted out of existence. A spot that changes is as sure as the vote
+# was clear, and as it was unsure before.
+refine_clusters <- function(clusters, study, run) {
+  neighbours <- study_graph(study, "distances", run, k = tuning$vote_neighbours)
   neighbours@x[] <- 1
+  labels <- clusters$labels
   own <- one_hot(labels)
-  voted <- max.col(as.matrix(Matrix::crossprod(neighbours, own)) + 1.5 * own, "first")
-  ifelse(labels %in% voted, voted, labels)
+  votes <- as.matrix(Matrix::crossprod(neighbours, own)) + 1.5 * own
+  voted <- max.col(votes, "first")
+  changed <- which(voted != labels & labels %in% voted)
+  votes <- votes[changed, , drop = FALSE]
+  won <- cbind(seq_along(changed), voted[changed])
+  rivals <- replace(votes, won, 0)
+  margin <- votes[won] - rivals[cbind(seq_along(changed), max.col(rivals, "first"))]
+  clusters$confidence[changed] <- margin / rowSums(votes) * (1 - clusters$confidence[changed])
+  clusters$labels[changed] <- voted[changed]
+  clusters
 }
 
 # What the three papers do with their embedding: k-means, with `n_domains` chosen if need be.
-cluster_fit <- function(embedding, n_domains, study, views, graph, run) {
+cluster_embedding <- function(embedding, n_domains, prepared, run) {
   if (is.null(n_domains)) {
     return(NULL)
   }
-  choice <- resolve_n_domains(n_domains, list(broad = embedding), study, views, graph, run)
+  choice <- resolve_n_domains(n_domains, list(broad = embedding), prepared, run)
   clusters <- kmeans_clusters(embedding, choice$n_domains, run)
-  check_found(clusters$labels, choice$n_domains, n_domains)
+  check_found(clusters$labels, n_domains)
   c(clusters, choice["evidence"])
 }
 
-check_found <- function(labels, wanted, asked) {
+check_found <- function(labels, n_domains) {
   found <- length(unique(labels))
-  if (found < wanted && is.numeric(asked)) {
+  if (is.numeric(n_domains) && found < n_domains) {
     abort_cantons(
       c(
-        "Can't find {wanted} domains: the spots have only {found} distinct profile{?s}.",
+        "Can't find {n_domains} domains: the spots have only {found} distinct profile{?s}.",
         i = "Lower {.arg n_domains}."
       ),
       "n_domains"

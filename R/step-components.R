@@ -5,9 +5,14 @@ penalty_term <- function(graph, weight) {
   if (weight > 0) list(list(graph = graph, weight = weight)) else list()
 }
 
-# (I + L)^-1 values, `times` over. What only feeds a clustering need not be `exact`.
-smooth_over <- function(values, penalty, run, times = 1, exact = FALSE) {
-  call_core("smooth", values = values, penalty = penalty, times = times, rough = !exact, run = run)
+# (cI + L)^-1 values, `times` over, with each column's `shifts` as c. What only feeds a clustering
+# need not be `exact`.
+smooth_over <- function(values, penalty, run, times = 1, exact = FALSE,
+                        shifts = rep(1, ncol(values))) {
+  call_core(
+    "smooth",
+    values = values, penalty = penalty, shifts = shifts, times = times, rough = !exact, run = run
+  )
 }
 
 # list(loadings, scores, values, squared_norm, converged, traces): the top eigenvectors of X' K X,
@@ -15,8 +20,8 @@ smooth_over <- function(values, penalty, run, times = 1, exact = FALSE) {
 # scores are smoothed by K. Other steps only need the space that the components span.
 find_components <- function(study, view, rank, run, penalty = list(), exact = FALSE) {
   tol <- if (exact) 2e-5 else 1e-2
-  if (!is.null(study$cohort) && is.null(view$scores)) {
-    return(cohort_components(study, view, rank, run, penalty, exact, tol))
+  if (is_with_workers(study, view)) {
+    return(cohort_components(study, view, rank, run, penalty = penalty, exact = exact, tol = tol))
   }
   solve <- function(view, shard, run) {
     call_core(
@@ -27,9 +32,6 @@ find_components <- function(study, view, rank, run, penalty = list(), exact = FA
   found <- map_shards(study, view, solve, penalty = penalty, run = run)
   c(found$spectrum, found[c("scores", "squared_norm")])
 }
-
-# A cohort's sections send features x features matrices, so the number of features is limited.
-max_cohort_features <- 5000
 
 # X' K X is a sum over sections: one pass for the sum, and one for the scores.
 cohort_components <- function(study, view, rank, run, penalty, exact, tol) {
@@ -65,9 +67,22 @@ project_view <- function(study, view, loadings, run) {
 
 # A view that the central solvers can iterate on: itself, or for a cohort its leading components.
 central_view <- function(study, view, rank, run) {
-  if (is.null(study$cohort)) {
-    return(c(view, list(modality = subset_features(study$modalities[[view$name]], view$features))))
+  if (!is_with_workers(study, view)) {
+    return(bind_view(study, view))
   }
   rank <- min(max(4 * rank, 100), length(view$features), n_spots(study))
-  find_components(study, view, rank, run)[c("scores", "loadings")]
+  found <- find_components(study, view, rank, run)
+  factored_view(found$scores, found$loadings)
+}
+
+principal_scores <- function(study, values, rank, run, penalty = list()) {
+  find_components(study, scores_view(values), min(rank, dim(values)), run, penalty)
+}
+
+# A graph's mean degree, relative to that of six nearest neighbours.
+typical_weight <- function(graph) max(sum(graph@x) / nrow(graph) / tuning$neighbours, 1e-12)
+
+# A penalty that smooths as much on any graph as `strength` does on six nearest neighbours.
+standard_penalty <- function(graph, strength = 1) {
+  penalty_term(graph, strength / typical_weight(graph))
 }

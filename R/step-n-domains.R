@@ -1,30 +1,29 @@
 # The number of domains, read from the data.
 
-# list(n_domains, evidence).
-resolve_n_domains <- function(n_domains, smoothed, study, views, graph, run) {
+# list(n_domains, evidence). `prepared` is list(study, views, graph).
+resolve_n_domains <- function(n_domains, pictures, prepared, run) {
   if (is.numeric(n_domains)) {
     return(list(n_domains = n_domains, evidence = NULL))
   }
-  if (
-    n_spots(study) < 3 || !any(vapply(views, has_spatial_structure, logical(1), study, graph, run))
-  ) {
+  is_structured <- \(view) has_spatial_structure(view, prepared$study, prepared$graph, run)
+  if (n_spots(prepared$study) < 3 || is.null(Find(is_structured, prepared$views))) {
     inform_cantons("Found no spatial structure, so all spots are in one domain.", "no_structure")
     return(list(n_domains = 1, evidence = NULL))
   }
-  choose_n_domains(smoothed, graph, run)
+  choose_n_domains(pictures, prepared$graph, run)
 }
 
 # Whether any plain principal component is autocorrelated beyond chance. The features are picked
 # without regard to space, or noise would pass.
 has_spatial_structure <- function(view, study, graph, run) {
-  plan <- list(
-    n_features = 1000, rank_by = feature_variances, scaling = "pooled", scaling_as_given = "centre",
-    min_detected = seen_often(study)
+  plan <- new_plan(
+    n_features = tuning$features, rank_by = feature_variances, scaling = "pooled",
+    scaling_as_given = "centre", min_detected = seen_often(study)
   )
   recipe <- if (view$recipe %in% c("pearson", "proportion")) "log" else view$recipe
-  scores <- reduce_view(
-    study, prepare_view(study, view$name, recipe, NULL, plan, run), 20, run
-  )$scores
+  named <- if (is.character(view$asked_for)) view$asked_for
+  view <- prepare_view(study, view$name, plan, run, recipe = recipe, features = named)
+  scores <- reduce_view(study, view, tuning$rank, run)$scores
   spots <- patch_sample(nrow(graph), 50000)
   graph <- sub_graph(graph, spots)
   chance <- sqrt(2 * sum(graph@x^2)) / sum(graph@x)
@@ -39,23 +38,24 @@ most_auto_domains <- 20
 # Distinct domains show as one number at which the bases all but coincide, and leave only noise
 # unexplained. Most tissue is instead graded and nested, and has no true number. There the choice is
 # the number whose maps agree best with the maps at all other numbers, and are not yet fragmented.
-choose_n_domains <- function(smoothed, graph, run) {
-  n <- nrow(smoothed$broad)
+choose_n_domains <- function(pictures, graph, run) {
+  n <- nrow(pictures$broad)
   if (n < 2) {
     return(list(n_domains = 1, evidence = NULL))
   }
   spots <- with_neighbours(as.integer(even_sample(seq_len(n), 3000)), graph)
-  views <- lapply(Filter(Negate(is.null), smoothed[c("sharp", "broad")]), take_rows, spots)
+  points <- lapply(Filter(Negate(is.null), pictures[c("sharp", "broad")]), take_rows, spots)
   levels <- seq(2, min(most_auto_domains, n))
-  ladders <- lapply(views, ladder_of_bases, levels, run)
+  ladders <- lapply(points, ladder_of_bases, levels, run)
 
   stability <- diag(ladders[[1]]$agreement)
   examples <- lapply(ladders[[1]]$bases[[1]], number_by_size)
   # Of two numbers that are about as stable, the larger says more.
   score <- stability * (levels / max(levels))^0.05 *
-    vapply(examples, share_of_domains, numeric(1), views[[1]])
+    vapply(examples, share_of_domains, numeric(1), points[[1]])
   best <- which.max(score)
-  if (stability[[best]] < distinct_agreement || !leaves_only_noise(views[[1]], examples[[best]])) {
+  is_stable <- stability[[best]] >= tuning$distinct_agreement
+  if (!is_stable || !leaves_only_noise(points[[1]], examples[[best]])) {
     score <- graded_scores(ladders, levels, if (!is.null(graph)) sub_graph(graph, spots))
     best <- which.max(score)
   }

@@ -1,9 +1,5 @@
 # From a study's raw values to a view: filter, normalise, select, scale.
 
-recipes <- c("log", "pearson", "proportion", "clr", "lsi", "none")
-
-default_recipe <- function(kind) switch(kind, adt = "clr", atac = "lsi", "log")
-
 # One recipe for each modality. `normalize` may name some of them, or give all in order.
 resolve_recipes <- function(normalize, study, default = default_recipe) {
   names <- names(study$modalities)
@@ -36,8 +32,24 @@ resolve_features <- function(features, study) {
   )
 }
 
-# `plan` is a method's way of doing it: list(n_features, rank_by, scaling, min_detected).
-prepare_view <- function(study, name, recipe, features, plan, run) {
+# A method's way of doing it. `rank_by(study, view, run)` scores the features, of which the best
+# `n_features` are kept. `scaling` is one of scale_view()'s, and `scaling_as_given` that of values
+# which are not normalised here. `recipe_for` gives the default recipe for a kind of modality.
+new_plan <- function(n_features, rank_by, scaling, min_detected, scaling_as_given = NULL,
+                     recipe_for = default_recipe) {
+  mget(names(formals()))
+}
+
+# A view of each modality. `settings` holds the user's `normalize` and `features`.
+prepare_views <- function(study, settings, plan, run) {
+  recipes <- resolve_recipes(settings$normalize, study, plan$recipe_for)
+  features <- resolve_features(settings$features, study)
+  lapply(rlang::set_names(names(study$modalities)), function(name) {
+    prepare_view(study, name, plan, run, recipe = recipes[[name]], features = features[[name]])
+  })
+}
+
+prepare_view <- function(study, name, plan, run, recipe, features = NULL) {
   modality <- study$modalities[[name]]
   check_values(modality, name, recipe)
   keep <- candidate_features(modality, features, recipe, plan$min_detected)
@@ -55,9 +67,10 @@ prepare_view <- function(study, name, recipe, features, plan, run) {
     view <- with_features(view, best)
     detected <- detected[best]
   }
+  view$asked_for <- features
   view$dense <- sum(detected) > 0.5 * length(detected) * n_spots(study)
   # A cohort's values stay with the workers, a section at a time.
-  if (is.null(study$cohort)) {
+  if (!is_cohort_study(study)) {
     packed <- if (view$dense) 4 * length(detected) * n_spots(study) else 8 * sum(detected)
     check_memory(packed + (study$bytes %||% 0) / 2)
   }
@@ -92,36 +105,22 @@ candidate_features <- function(modality, features, recipe, min_detected) {
 # "Seen in 20 spots", for tissue of any size.
 seen_often <- function(study) min(20, 0.02 * n_spots(study))
 
-# All of a modality's features, normalised but not scaled. `target` is the depth that spots are
-# brought to before a logarithm.
-normalized_view <- function(study, name, recipe, run, target = NULL) {
-  modality <- study$modalities[[name]]
-  depth <- modality$raw$totals
-  view <- new_view(name, modality$features, study$batch)
-  view$recipe <- recipe
-  if (recipe == "none") {
-    return(view)
-  }
-  view$transform <- switch(recipe, proportion = "linear", pearson = "pearson", "log")
-  view$target <- target %||% switch(recipe, log = stats::median(depth[depth > 0]), lsi = 1e4, 1)
-  if (recipe == "clr") {
-    # Seurat's form of the ratio, which keeps zeros zero.
-    mean_log <- summarize_study(study, view, run)$totals / length(view$features)
-    depth <- exp(mean_log) * (depth > 0)
-  }
-  view$sizes <- depth / view$target
-  if (recipe == "lsi") {
-    view$factors[] <- n_spots(study) * reciprocal(rowSums(modality$raw$sum))
-  }
-  if (recipe == "pearson") {
-    view$factors <- sweep(modality$raw$sum, 2, reciprocal(colSums(modality$raw$sum)), "*")
-    view$clip <- sqrt(n_spots(study))
-  }
-  view
+# A record of several batches as that of one, their mean.
+pooled_record <- function(record) {
+  record[feature_fields] <- lapply(record[feature_fields], \(field) {
+    field %*% proportions(record$batch_sizes)
+  })
+  record
 }
 
 # What a fit keeps of a view: all but what is per spot.
 view_record <- function(view) {
   record <- view[intersect(c("recipe", "features", "target", "clip", feature_fields), names(view))]
   c(record, list(batch_sizes = rlang::set_names(batch_sizes(view), levels(view$batch))))
+}
+
+describe_recipes <- function(records) {
+  counts <- lengths(lapply(records, `[[`, "features"))
+  recipes <- vapply(records, `[[`, character(1), "recipe")
+  paste(sprintf('%d of %s, by "%s"', counts, names(records), recipes), collapse = "; ")
 }

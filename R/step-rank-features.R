@@ -4,12 +4,9 @@ feature_variances <- function(study, view, run) {
   view_moments(view, summarize_study(study, view, run))$pooled
 }
 
-# Entries held at once while Moran's I is measured.
-moran_entries <- 3e7
-
 # Moran's I on `graph`, within sections. Large tissue is represented by patches of it.
 feature_autocorrelations <- function(study, view, graph, run) {
-  share <- moran_entries / sum(study$modalities[[view$name]]$raw$detected)
+  share <- tuning$moran_entries / sum(study$modalities[[view$name]]$raw$detected)
   # Only the entries that are not zero are read, which suits logarithms but not residuals.
   if (view$transform == "pearson") {
     view <- with_features(
@@ -24,7 +21,7 @@ feature_autocorrelations <- function(study, view, graph, run) {
       view$modality <- subset_modality(view$modality, spots)
       call_core(
         "autocovariances",
-        view = view, graph = sub_graph(shard$penalty[[1]]$graph, spots), run = run
+        values = view_fields(view), graph = sub_graph(shard$penalty[[1]]$graph, spots), run = run
       )
     })
   }

@@ -1,13 +1,6 @@
 # Modalities reduced to components, and weighed against each other. SMODEL and find_domains() both
 # start here.
 
-prepare_views <- function(study, normalize, features, plan, run) {
-  recipes <- resolve_recipes(normalize, study)
-  features <- resolve_features(features, study)
-  prepare <- \(name) prepare_view(study, name, recipes[[name]], features[[name]], plan, run)
-  lapply(rlang::set_names(names(study$modalities)), prepare)
-}
-
 # list(scores, loadings, scale): the view is about scale * scores %*% t(loadings), and the scores
 # have a mean square of one per spot, whatever the view's units and number of features.
 reduce_view <- function(study, view, rank, run, penalty = list()) {
@@ -22,12 +15,6 @@ reduce_view <- function(study, view, rank, run, penalty = list()) {
   }
   scale <- root_mean_square(found$scores)
   list(scores = found$scores / scale, loadings = found$loadings, scale = scale)
-}
-
-# Per spot. Zeros get one, so that it can be divided by.
-root_mean_square <- function(scores) {
-  size <- norm(scores, "F") / sqrt(nrow(scores))
-  if (size > 0) size else 1
 }
 
 follows_depth <- function(component, depth) {
@@ -62,7 +49,7 @@ stack_scores <- function(reduced, weights = rep(1, length(reduced))) {
 # The reduced views as one, by GraphPCA on their weighted scores: list(scores, loadings), with
 # loadings from the joint scores back to each view's features.
 join_views <- function(study, reduced, weights, graph, run) {
-  rank <- view_rank
+  rank <- tuning$rank
   if (length(reduced) == 1) {
     view <- reduced[[1]]
     return(list(
@@ -71,9 +58,7 @@ join_views <- function(study, reduced, weights, graph, run) {
     ))
   }
   stacked <- stack_scores(reduced, weights)
-  joint <- find_components(
-    study, list(scores = stacked), min(rank, dim(stacked)), run, standard_penalty(graph)
-  )
+  joint <- principal_scores(study, stacked, rank, run, standard_penalty(graph))
   owner <- rep(seq_along(reduced), vapply(reduced, \(view) ncol(view$scores), integer(1)))
   back <- function(v) {
     rotation <- joint$loadings[owner == v, , drop = FALSE]

@@ -4,9 +4,9 @@
 # cross-validation tells them apart: it finds the strength at which a spot's neighbours best
 # predict its scores. That is the unit in which every other strength is given.
 smoothing_unit <- function(scores, graph, run) {
-  spots <- patch_sample(nrow(graph), 8000)
+  spots <- patch_sample(nrow(graph), tuning$unit_spots)
   graph <- sub_graph(graph, spots)
-  scores <- first_columns(take_rows(scores, spots), 15)
+  scores <- first_columns(take_rows(scores, spots), tuning$unit_rank)
   # The smoother's trace comes from random signs. They are fixed, so the unit ignores the seed.
   signs <- with_run_seed(list(seed = 1), sample(c(-1, 1), 16 * length(spots), replace = TRUE))
   both <- cbind(scores, matrix(signs, ncol = 16))
@@ -19,23 +19,11 @@ smoothing_unit <- function(scores, graph, run) {
   2^(round(4 * stats::optimize(error, c(-8, 2), tol = 0.25)$minimum) / 4) / typical_weight(graph)
 }
 
-# A graph's mean degree, relative to that of six nearest neighbours.
-typical_weight <- function(graph) max(sum(graph@x) / nrow(graph) / 6, 1e-12)
-
-# A penalty that smooths as much on any graph as `strength` does on six nearest neighbours.
-standard_penalty <- function(graph, strength = 1) {
-  penalty_term(graph, strength / typical_weight(graph))
-}
-
-# Domains are broader than the pattern that best predicts one spot, so they want more smoothing.
-broad_units <- 8
-
 # `lambda = "auto"` and `alpha_spatial = "auto"`.
 auto_strength <- function(study, view, graph, run) {
-  scores <- reduce_view(
-    study, centred_view(study, view, run), 15, run, standard_penalty(graph)
-  )$scores
-  broad_units * smoothing_unit(scores, graph, run)
+  view <- centred_view(study, view, run)
+  scores <- reduce_view(study, view, tuning$unit_rank, run, standard_penalty(graph))$scores
+  tuning$broad_units * smoothing_unit(scores, graph, run)
 }
 
 # Each spot's six nearest in a metric that is short along the tissue's layers, so that smoothing
@@ -44,10 +32,12 @@ grain_graph <- function(study, scores, graph, unit, run) {
   if (!is.null(study$graph)) {
     return(link_isolated(graph, scores, run))
   }
-  field <- smooth_over(first_columns(scores, 15), penalty_term(graph, 2 * unit), run, times = 2)
+  field <- first_columns(scores, tuning$unit_rank)
+  field <- smooth_over(field, penalty_term(graph, 2 * unit), run, times = 2)
   as_graph(call_core(
     "grain_graph",
-    coords = study$coords, sample = study$sample, graph = graph, field = field, k = 6, run = run
+    coords = study$coords, sample = study$sample, graph = graph, field = field,
+    k = tuning$neighbours, run = run
   ))
 }
 
@@ -58,7 +48,7 @@ link_isolated <- function(graph, scores, run) {
   if (!any(isolated)) {
     return(graph)
   }
-  similar <- as_graph(expression_distances(scores, 6, run))
+  similar <- as_graph(expression_distances(scores, tuning$neighbours, run))
   similar@x <- typical_weight(graph) * rep(isolated, diff(similar@p))
   Matrix::drop0(graph + similar + Matrix::t(similar))
 }

@@ -18,11 +18,11 @@
 spatial_genes <- function(x, coords = NULL, sample = NULL, assay = NULL, layer = NULL,
                           threads = NULL, verbose = interactive()) {
   run <- new_run(threads = threads, verbose = verbose)
-  study <- open_study(x, coords, sample, FALSE, assay, layer, NULL, run)
+  study <- open_study(x, new_reading(coords, sample, batch = FALSE, assay, layer), run)
   name <- only_modality(study)
   check_values(study$modalities[[name]], name, "none")
   genes <- study$modalities[[name]]$features
-  evidence <- sparkx_evidence(study, new_view(name, genes, study$batch), run)
+  evidence <- sparkx_evidence(study, modality_view(name, genes, study$batch), run)
   p_value <- exp(-evidence)
   table <- data.frame(
     gene = genes, statistic = evidence / log(10), p_value,

@@ -35,23 +35,25 @@ spatial_graph <- function(x, method = c("knn", "mutual_knn", "radius", "delaunay
     check_flat(study)
   }
   check_memory(fit_bytes(n_spots(study), 0, k))
-  graph <- neighbour_graph(study, method, k, run, radius)
+  graph <- neighbour_graph(study, method, run, k = k, radius = radius)
   if (method == "radius") {
     check_connected(graph, study, radius, run)
   }
   graph_in_input_order(graph, study, run)
 }
 
-neighbour_graph <- function(study, method, k, run, radius = NULL) {
+# `method` is one of spatial_graph()'s, or "distances", "closeness" or "information".
+neighbour_graph <- function(study, method, run, k = tuning$neighbours, radius = NULL) {
+  size <- switch(method, radius = list(radius = radius), delaunay = list(), list(k = k))
   as_graph(call_core(
     "spatial_graph",
-    coords = study$coords, sample = study$sample, method = method, k = k, radius = radius, run = run
+    coords = study$coords, sample = study$sample, edges = c(list(kind = method), size), run = run
   ))
 }
 
 # The user's graph, or else the method's own.
-study_graph <- function(study, method, k, run) {
-  study$graph %||% neighbour_graph(study, method, k, run)
+study_graph <- function(study, method, run, k = tuning$neighbours) {
+  study$graph %||% neighbour_graph(study, method, run, k)
 }
 
 graph_in_input_order <- function(graph, study, run) {
@@ -79,7 +81,7 @@ check_flat <- function(study) {
 check_connected <- function(graph, study, radius, run) {
   alone <- sum(diff(graph@p) == 0)
   if (alone > n_spots(study) / 2) {
-    spacing <- stats::median(neighbour_graph(study, "distances", 1, run)@x)
+    spacing <- stats::median(neighbour_graph(study, "distances", run, k = 1)@x)
     abort_cantons(
       c(
         "A {.arg radius} of {radius} leaves {alone} of {n_spots(study)} spots without neighbours.",
@@ -87,63 +89,5 @@ check_connected <- function(graph, study, radius, run) {
       ),
       "radius"
     )
-  }
-}
-
-# A user's graph, checked and in the study's order.
-arrange_graph <- function(graph, study) {
-  if (is.null(graph)) {
-    return(NULL)
-  }
-  is_plain <- is.matrix(graph) && (is.numeric(graph) || is.logical(graph))
-  if (!is_plain && !inherits(graph, "Matrix")) {
-    abort_argument(graph, "graph", "a spots x spots matrix")
-  }
-  if (isS4(graph)) {
-    check_well_formed(graph)
-  }
-  # Seurat's Graph extends dgCMatrix.
-  graph <- methods::as(as_sparse(graph), "dgCMatrix")
-  problem <- graph_problem(graph, study$n_input)
-  if (!is.null(problem)) {
-    abort_cantons(paste0("{.arg graph} must ", problem, "."), "graph")
-  }
-  names <- rlang::set_names(seq_len(nrow(graph)), rownames(graph))
-  rows <- match_spots(study$spot_names, study$n_input, names, "x", "graph")[study$spots]
-  graph <- graph[rows, rows, drop = FALSE]
-  Matrix::diag(graph) <- 0
-  graph <- Matrix::drop0(graph)
-  if (!is.null(study$cohort)) {
-    check_within_shards(graph, study$shards)
-  }
-  graph
-}
-
-check_within_shards <- function(graph, shards) {
-  inside <- vapply(shards, \(spots) Matrix::nnzero(sub_graph(graph, spots)), numeric(1))
-  if (sum(inside) < length(graph@x)) {
-    abort_cantons(
-      c(
-        "{.arg graph} must not join two sections of a cohort, which are never loaded together.",
-        i = "Remove those edges, or fit the sections as a list of objects."
-      ),
-      "graph"
-    )
-  }
-}
-
-graph_problem <- function(graph, n) {
-  if (nrow(graph) != ncol(graph)) {
-    sprintf("be square, not %d x %d", nrow(graph), ncol(graph))
-  } else if (nrow(graph) != n) {
-    sprintf("have a row for each of the %d spots, not %d rows", n, nrow(graph))
-  } else if (!all(is.finite(graph@x))) {
-    "not hold NA or infinite weights"
-  } else if (any(graph@x < 0)) {
-    "not hold negative weights"
-  } else if (max(graph) > max_strength) {
-    "not hold weights above 1e6. Change their units"
-  } else if (max(abs(graph - Matrix::t(graph))) > 1e-6 * max(graph)) {
-    "be symmetric. {.code (graph + t(graph)) / 2} is"
   }
 }

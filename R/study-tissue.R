@@ -2,17 +2,20 @@
 # on a tissue, and knows nothing of the container that it came from.
 
 # list(modalities, coords, sample, batch) over the fitted spots, with `fitted` (their indices among
-# the `n_input` spots of `x`), `spot_names` (of all these) and `y_down` (y is an image row).
-read_tissue <- function(x, coords = NULL, sample = NULL, batch = NULL, assay = NULL, layer = NULL) {
+# the `n_input` spots of `x`), `spot_names` (of all these), `y_down` (y is an image row) and the
+# `reading` as it was applied.
+read_tissue <- function(x, reading = new_reading()) {
   containers <- as_containers(x)
-  check_orientation(containers[[1]], coords)
+  reading <- recall_names(reading, containers)
+  check_orientation(containers[[1]], reading$coords)
   spots <- list_spots(containers)
-  modalities <- join_modalities(containers, spots, assay, layer)
+  modalities <- join_modalities(containers, spots, reading)
   measured <- measured_spots(modalities)
-  tissue <- select_placed(containers, spots, coords, sample, measured)
+  tissue <- select_placed(containers, spots, reading, measured)
   fitted_part <- \(modality) note_sections(subset_modality(modality, tissue$fitted), tissue$sample)
   tissue$modalities <- lapply(modalities, fitted_part)
-  tissue$batch <- read_batch(containers, spots, batch, tissue)
+  tissue$batch <- read_batch(containers, spots, reading$batch, tissue)
+  tissue$reading <- save_reading(reading, modalities, spots$n)
   report_left_out(tissue, sum(measured))
   tissue
 }
@@ -25,7 +28,7 @@ read_positions <- function(x, coords = NULL, sample = NULL) {
   containers <- as_containers(x)
   check_orientation(containers[[1]], coords)
   spots <- list_spots(containers)
-  select_placed(containers, spots, coords, sample, rep(TRUE, spots$n))
+  select_placed(containers, spots, new_reading(coords, sample), rep(TRUE, spots$n))
 }
 
 read_position_table <- function(table, coords, sample) {
@@ -45,10 +48,10 @@ read_position_table <- function(table, coords, sample) {
 }
 
 # list(modalities, fitted, n_input, spot_names), for work that needs no positions.
-read_modalities <- function(x, assay = NULL, layer = NULL) {
+read_modalities <- function(x, reading = new_reading()) {
   containers <- as_containers(x)
   spots <- list_spots(containers)
-  modalities <- join_modalities(containers, spots, assay, layer)
+  modalities <- join_modalities(containers, spots, reading)
   fitted <- which(measured_spots(modalities))
   list(
     modalities = lapply(modalities, subset_modality, fitted),
@@ -57,22 +60,14 @@ read_modalities <- function(x, assay = NULL, layer = NULL) {
 }
 
 # Containers may name their default assays differently. The first one's names are used.
-join_modalities <- function(containers, spots, assay, layer) {
-  check_names(assay)
-  check_names(layer)
-  stored <- lapply(containers, container_modalities, unname(assay), unname(layer))
+join_modalities <- function(containers, spots, reading) {
+  stored <- lapply(containers, recall_modalities, reading)
   sizes <- tabulate(spots$container, length(containers))
   modalities <- lapply(seq_along(stored[[1]]), \(i) join_modality(lapply(stored, `[[`, i), sizes))
   if (rlang::is_dictionaryish(containers)) {
     levels(spots$container) <- names(containers)
   }
   rlang::set_names(lapply(modalities, note_sections, spots$container), names(stored[[1]]))
-}
-
-check_names <- function(value, arg = rlang::caller_arg(value)) {
-  if (!is.null(value) && !(length(value) > 0 && all(vapply(value, is_string, logical(1))))) {
-    abort_argument(value, arg, "one or more names, or NULL")
-  }
 }
 
 measured_spots <- function(modalities) {
@@ -89,8 +84,8 @@ measured_spots <- function(modalities) {
   measured
 }
 
-select_placed <- function(containers, spots, coords, sample, measured) {
-  positions <- locate_spots(containers, coords, sample, measured)
+select_placed <- function(containers, spots, reading, measured) {
+  positions <- locate_spots(containers, reading$coords, reading$sample, measured)
   fitted <- which(measured & !positions$off_tissue)
   if (length(fitted) == 0) {
     abort_cantons(
@@ -175,7 +170,7 @@ read_batch <- function(containers, spots, batch, tissue) {
   if (is.null(batch) || isTRUE(batch)) {
     tissue$sample
   } else if (isFALSE(batch)) {
-    new_factor(rep(1L, length(tissue$fitted)), "all")
+    one_batch(length(tissue$fitted))
   } else {
     fitted_groups(read_grouping(containers, batch, spots), tissue, "batch")
   }

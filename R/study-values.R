@@ -61,9 +61,6 @@ sample_values <- function(modality, size) {
   split(block@x[block@x > 0], spots[block@x > 0])
 }
 
-# The core works in single precision.
-max_value <- 1e9
-
 check_values <- function(modality, name, recipe) {
   oddities <- modality$raw$oddities
   largest <- max(modality$raw$largest)

@@ -1,26 +1,76 @@
-# A view is a modality as the solvers see it: which features, and how the core normalises them as
-# it reads. An entry is (transform(count; size of the spot, factor of the feature) - centre) *
-# weight, with factors, centres and weights as features x batches matrices.
-#
-# A view may instead be list(scores), a dense spots x features matrix, or list(scores, loadings),
-# their product.
+# A view is a spots x features matrix as the solvers see it. There are five kinds, which
+# src/rust/src/arguments/view.rs mirrors.
 
-new_view <- function(name, features, batch, transform = "linear", sizes = rep(1, length(batch))) {
+# A modality's `features`, normalised by the core as it reads. An entry is
+# (transform(count; size of the spot, factor of the feature) - centre) * weight, with factors,
+# centres and weights as features x batches matrices. It starts as the values themselves.
+modality_view <- function(name, features, batch) {
+  stopifnot(is.character(features), is.factor(batch))
   ones <- matrix(1, length(features), nlevels(batch))
-  list(
-    name = name, features = features, transform = transform, sizes = sizes, batch = batch,
-    factors = ones, centres = 0 * ones, weights = ones, clip = Inf, dense = FALSE
+  view <- list(
+    name = name, features = features, transform = "linear", sizes = rep(1, length(batch)),
+    batch = batch, factors = ones, centres = 0 * ones, weights = ones, clip = Inf, dense = FALSE
+  )
+  structure(view, class = "cantons_modality_view")
+}
+
+# Square roots of a modality view's counts per depth, once both are pooled over a `graph`. At each
+# of the `steps`, a spot takes `share` of its values from its neighbours.
+pooled_view <- function(view, graph, share, steps) {
+  stopifnot(is_plain_modality_view(view), view$transform == "linear", share >= 0, share <= 1)
+  view$pool <- list(graph = graph, depths = view$sizes, share = share, steps = steps)
+  view$sizes <- as.double(view$sizes > 0)
+  structure(view, class = c("cantons_pooled_view", class(view)))
+}
+
+# A modality view whose zeros are filled from `k` neighbours in `closeness` and `k` other features.
+# Only zeros that are still zeros can be filled, so it is left unscaled.
+imputed_view <- function(view, closeness, k) {
+  stopifnot(is_plain_modality_view(view), view$transform != "pearson")
+  view$centres[] <- 0
+  view$weights[] <- 1
+  view$impute <- list(closeness = closeness, k = k)
+  structure(view, class = c("cantons_imputed_view", class(view)))
+}
+
+# A dense matrix.
+scores_view <- function(scores) {
+  stopifnot(is.matrix(scores), is.double(scores))
+  structure(list(kind = "scores", scores = scores), class = "cantons_scores_view")
+}
+
+# `scores %*% t(loadings)`, which is never formed.
+factored_view <- function(scores, loadings) {
+  stopifnot(is.matrix(scores), is.matrix(loadings), ncol(scores) == ncol(loadings))
+  structure(
+    list(kind = "factored", scores = scores, loadings = loadings),
+    class = "cantons_factored_view"
   )
 }
 
-one_batch <- function(n) new_factor(rep(1L, n), "all")
+is_modality_view <- function(view) inherits(view, "cantons_modality_view")
 
-# A modality's values as they are, bound to it.
-raw_view <- function(modality, batch = one_batch(modality$n_spots)) {
-  c(new_view(NULL, modality$features, batch), list(modality = modality))
+is_plain_modality_view <- function(view) identical(class(view), "cantons_modality_view")
+
+#' @export
+for_core.cantons_modality_view <- function(value, guard) {
+  kind <- sub("cantons_(.*)_view", "\\1", class(value)[[1]])
+  derived <- switch(kind, modality = list(), pooled = value$pool, imputed = value$impute)
+  for_core(c(list(kind = kind, values = view_fields(value)), derived), guard)
+}
+
+# What the core needs to read a modality view that is bound to its values.
+view_fields <- function(view) {
+  fields <- c("modality", "transform", "clip", "sizes", "batch", feature_fields, "dense", "lengths")
+  lapply(rlang::set_names(fields), \(field) view[[field]])
 }
 
 feature_fields <- c("factors", "centres", "weights")
+
+# A modality's values as they are, bound to it.
+raw_view <- function(modality, batch = one_batch(modality$n_spots)) {
+  replace(modality_view(NULL, modality$features, batch), "modality", list(modality))
+}
 
 with_features <- function(view, keep) {
   view$features <- view$features[keep]
@@ -31,7 +81,6 @@ with_features <- function(view, keep) {
 
 # It keeps only the batches of those spots, or a study of many would cost their number squared.
 subset_view <- function(view, spots) {
-  block <- \(graph) graph[spots, spots, drop = FALSE]
   per_spot <- intersect(c("sizes", "batch", "lengths"), names(view))
   view[per_spot] <- lapply(view[per_spot], `[`, spots)
   batch <- drop_levels(view$batch)
@@ -39,11 +88,12 @@ subset_view <- function(view, spots) {
   view$batch <- batch
   view$means <- NULL
   view[feature_fields] <- lapply(view[feature_fields], \(field) field[, present, drop = FALSE])
-  if (!is.null(view$pool)) {
-    view$pool[c("graph", "depths")] <- list(block(view$pool$graph), view$pool$depths[spots])
+  if (inherits(view, "cantons_pooled_view")) {
+    view$pool$graph <- view$pool$graph[spots, spots, drop = FALSE]
+    view$pool$depths <- view$pool$depths[spots]
   }
-  if (!is.null(view$impute)) {
-    view$impute$closeness <- block(view$impute$closeness)
+  if (inherits(view, "cantons_imputed_view")) {
+    view$impute$closeness <- view$impute$closeness[spots, spots, drop = FALSE]
   }
   view
 }
@@ -51,87 +101,4 @@ subset_view <- function(view, spots) {
 # list(detected, sum, sum_of_squares, largest) as features x batches, per spot the `totals` and
 # `lengths` of its non-zero values, and the place of a first value that is not finite, negative or
 # fractional.
-summarize_view <- function(view, run) call_core("summarize", view = view, run = run)
-
-summarize_study <- function(study, view, run) {
-  summarize <- function(view, shard, run) {
-    list(c(summarize_view(view, run), list(batches = levels(view$batch))))
-  }
-  parts <- map_shards(study, view, summarize, run = run)
-  by_batch <- function(field, join) {
-    total <- matrix(0, length(view$features), nlevels(view$batch))
-    for (part in parts) {
-      own <- match(part$batches, levels(view$batch))
-      total[, own] <- join(total[, own], part[[field]])
-    }
-    total
-  }
-  over_spots <- \(field) unlist(lapply(parts, `[[`, field))
-  list(
-    detected = by_batch("detected", `+`), sum = by_batch("sum", `+`),
-    sum_of_squares = by_batch("sum_of_squares", `+`), largest = by_batch("largest", pmax),
-    totals = over_spots("totals"), lengths = over_spots("lengths")
-  )
-}
-
-# Spots with counts, in each batch.
-batch_sizes <- function(view) tabulate(view$batch[view$sizes > 0], nlevels(view$batch))
-
-# Means and variances, as features x batches, and the variances pooled within batches.
-view_moments <- function(view, summary) {
-  n <- rep(batch_sizes(view), each = length(view$features))
-  means <- summary$sum / pmax(n, 1)
-  squares <- summary$sum_of_squares - n * means^2
-  # What is left of a constant feature is rounding.
-  squares[squares <= 1e-6 * summary$sum_of_squares * (view$transform != "linear")] <- 0
-  freedom <- matrix(pmax(n - 1, 0), nrow(means))
-  list(
-    means = means, squares = squares, freedom = freedom,
-    pooled = rowSums(squares) / pmax(rowSums(freedom), 1)
-  )
-}
-
-reciprocal <- function(values) ifelse(values > 0, 1 / values, 0)
-
-# A batch's own estimate counts as much as the pooled one when it has this many spots.
-borrowed_spots <- 20
-
-# Sets a view's centres and weights:
-#   "centre"  to mean zero in each batch
-#   "z"       and to unit variance in each batch
-#   "pooled"  and to unit variance over all batches, which a domain that one lacks can't distort
-#   "rms", "max"  uncentred, to a root mean square or a maximum of one in each batch
-#   "blend"   uncentred, by a geometric mean of those two
-scale_view <- function(view, scaling, summary) {
-  moments <- view_moments(view, summary)
-  shrunk <- function(squares, count) {
-    pooled <- rowSums(squares) / pmax(rowSums(count), 1)
-    (squares + borrowed_spots * pooled) / (count + borrowed_spots)
-  }
-  view$weights[] <- reciprocal(switch(scaling,
-    centre = 1,
-    z = sqrt(shrunk(moments$squares, moments$freedom)),
-    pooled = sqrt(moments$pooled),
-    rms = sqrt(shrunk(summary$sum_of_squares, moments$freedom + 1)),
-    max = summary$largest,
-    blend = summary$largest^0.75 * shrunk(summary$sum_of_squares, moments$freedom + 1)^0.125
-  ))
-  if (!scaling %in% c("rms", "max", "blend")) {
-    view$centres <- moments$means
-  }
-  # Each of these saves a later pass over the data.
-  view[c("means", "lengths")] <- list(moments$means, summary$lengths)
-  view
-}
-
-centred_view <- function(study, view, run) {
-  view$centres <- view[["means"]] %||% view_moments(view, summarize_study(study, view, run))$means
-  view
-}
-
-# The view's features as counts per depth, uncentred and scaled by "rms" or "max".
-linear_view <- function(study, view, scaling, run) {
-  view$transform <- "linear"
-  view$centres[] <- 0
-  scale_view(view, scaling, summarize_study(study, view, run))
-}
+summarize_view <- function(view, run) call_core("summarize", values = view_fields(view), run = run)

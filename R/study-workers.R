@@ -184,3 +184,11 @@ on_worker <- function(name, expr) {
     )
   })
 }
+
+is_cohort <- function(x) inherits(x, "cantons_cohort")
+
+# A worker uses the cores that future gives it, and shows no progress.
+on_workers <- function(run) {
+  sequential <- inherits(future::plan(), "sequential")
+  list(seed = run$seed, threads = if (sequential) run$threads, verbose = FALSE)
+}

@@ -33,22 +33,23 @@ Per spot, in the order of the input, and \code{NA} for spots that were not fitte
 \item \code{confidence}: from 0 to 1, how much more the spot belongs to its domain than to the next best.
 It ranks spots, and is not a probability.
 \item \code{embedding}: spots x rank.
-\item \code{coords}, \code{sample}: positions and sections.
-\item \code{place}, and from \code{\link[=find_domains]{find_domains()}} \code{sharp} and \code{broad}: the order in which spots were fitted,
-and the two smoothed views that \code{\link[=cluster_domains]{cluster_domains()}} clusters again.
+\item \code{coords}, \code{sample}, \code{batch}: positions, sections and batches.
+\item \code{place}, \code{pictures}: the order in which spots were fitted, and the smoothed values that
+\code{\link[=cluster_domains]{cluster_domains()}} clusters again.
 }
 
 And of the model:
 \itemize{
 \item \code{loadings}: the features used x rank, or a list of them for several modalities.
 \code{loadings \%*\% t(embedding)} approximates the normalised matrix.
+\item \code{reading}: the assay, the layer and the columns that were read. Later calls start from these.
 \item \code{preprocessing}: each modality's recipe, features, centres and weights.
 \item \code{view_weights}, which sum to one, and for SMODEL \code{domain_view_weights}, domains x views.
 \code{error_weights} are the same weights in each view's own units.
 \item \code{evidence}: where the number of domains was chosen, each candidate's score.
-\item \code{params}: every setting as used, the chosen ones too.
+\item \code{params}: every setting as used, the chosen ones too. Its \code{method} is that of the clustering.
 \item \code{convergence}: \code{converged}, \code{iterations}, and the \code{objective} after each.
-\item \code{method} and \code{format_version}.
+\item \code{method}, an \code{id} for the labels, and \code{format_version}.
 }
 }
 

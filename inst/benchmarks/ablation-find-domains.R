@@ -1,15 +1,16 @@
 # find_domains() without each of its steps, on the real sections and on simulated layouts.
 
+# Each variant stands in for some of the package's own definitions.
+tuned <- \(...) list(tuning = utils::modifyList(tuning, list(...)))
 variants <- list(
-  "the whole recipe" = list(),
-  "a fixed unit of smoothing" = list(unit = 0.25),
-  "no grain graph" = list(grain = FALSE),
-  "no pooled view" = list(pooled = FALSE),
-  "no NMF view" = list(nmf = FALSE),
-  "neither of those views" = list(pooled = FALSE, nmf = FALSE),
-  "no sharp view" = list(sharp = FALSE),
-  "one base, no consensus" = list(bases = 1),
-  "no surplus clusters to merge" = list(surplus = 1)
+  "all steps" = tuned(),
+  "a fixed unit of smoothing" = list(smoothing_unit = \(...) 0.25),
+  "no grain graph" = list(grain_graph = \(study, scores, graph, ...) graph),
+  "no pooled counts and no NMF" = list(count_parts = \(...) NULL),
+  "no NMF" = tuned(factor_weight = 0),
+  "no sharp picture" = list(choose_picture = \(...) "broad"),
+  "one base, no consensus" = tuned(bases = 1),
+  "no surplus clusters to merge" = tuned(surplus = 1)
 )
 layouts <- expand.grid(
   layout = c("layers", "blobs", "follicles", "rare"), resolution = c("spot", "cell"),
@@ -21,13 +22,10 @@ simulated <- Map(
 )
 real <- lapply(sized(annotated_sections, "mpfc_bz5"), read_section)
 
+for (name in unique(unlist(lapply(variants, names)))) unlockBinding(name, asNamespace("cantons"))
 accuracy <- function(section, variant) {
-  run <- new_run()
-  study <- open_study(section$counts, section$coords, NULL, NULL, NULL, NULL, NULL, run)
-  n_domains <- nlevels(droplevels(section$domain))
-  recipe <- utils::modifyList(full_recipe, variant)
-  fit <- suppressMessages(fit_domains(study, n_domains, NULL, NULL, "cantons", run, recipe))
-  score_domains(fit$domain, section$domain)$ari
+  rlang::local_bindings(!!!variant, .env = asNamespace("cantons"))
+  suppressMessages(section_ari(find_domains, section))
 }
 
 rows <- lapply(variants, function(variant) {

@@ -12,3 +12,9 @@ expect_tissue <- function(read, tissue) {
 quick_fit <- function(x, n_domains = 3, ...) {
   run_graphpca(x, n_domains = n_domains, rank = 5, lambda = 0.5, verbose = FALSE, ...)
 }
+
+tissue_of <- function(x, ...) read_tissue(x, new_reading(...))
+
+modalities_of <- function(x, assay = NULL, layer = NULL) {
+  read_modalities(x, new_reading(assay = assay, layer = layer))
+}

@@ -1,5 +1,5 @@
 counts <- small_tissue(depth = 60)$counts
-modality <- read_modalities(counts)$modalities[[1]]
+modality <- modalities_of(counts)$modalities[[1]]
 group <- factor(replace(shuffled(240) %% 3, 1:10, NA))
 
 test_that("totals and rank sums equal base R's", {

@@ -62,3 +62,13 @@ test_that("Ctrl-C stops a job that would not end, and the core goes on", {
   result <- parallel::mccollect(child, wait = FALSE, timeout = 60)
   expect_identical(result[[1]], list("interrupted", fit(tissue$counts)$domain))
 })
+
+test_that("the core refuses an unknown word, an unknown key and a missing key", {
+  study <- open_positions(tissue$coords, NULL, NULL, new_run())
+  expect_cantons_error(neighbour_graph(study, "nearest", new_run()), "panic", "nearest is unknown")
+  sample <- \(...) call_core("even_sample", ..., run = new_run())
+  expect_identical(sample(n = 6, size = 3), c(1L, 3L, 5L))
+  expect_cantons_error(sample(n = 6), "panic", "size is missing")
+  expect_cantons_error(sample(n = 6, size = 3, step = 1), "panic", "step is unknown")
+  expect_cantons_error(sample(n = 6, size = 2.5), "panic", "size: expected a count")
+})

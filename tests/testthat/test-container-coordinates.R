@@ -2,7 +2,7 @@ tissue <- small_tissue()
 table <- as.data.frame(tissue$coords)
 spots <- rownames(table)
 order <- shuffled(240)
-read_coords <- function(coords, counts = tissue$counts) unname(read_tissue(counts, coords)$coords)
+read_coords <- function(coords, counts = tissue$counts) unname(tissue_of(counts, coords)$coords)
 expect_refused <- function(coords, text) {
   expect_error(read_coords(coords), text, class = "cantons_error_coords")
 }

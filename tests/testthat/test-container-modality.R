@@ -30,5 +30,5 @@ test_that("a modality's kind follows from its name", {
 test_that("a malformed matrix is refused before it is converted", {
   triplets <- methods::as(small_tissue()$counts, "TsparseMatrix")
   triplets@j[[1]] <- 100000L
-  expect_error(read_modalities(triplets), "malformed", class = "cantons_error_values")
+  expect_error(modalities_of(triplets), "malformed", class = "cantons_error_values")
 })

@@ -58,8 +58,8 @@ test_that("a moved file gives an error that names the sections of its matrix", {
 })
 
 test_that("values that change between two passes are refused", {
-  modality <- read_modalities(tissue$counts)$modalities[[1]]
-  view <- c(raw_view(modality), list(lengths = rep(1, modality$n_spots)))
+  modality <- modalities_of(tissue$counts)$modalities[[1]]
+  view <- replace(raw_view(modality), "lengths", list(rep(1, modality$n_spots)))
   expect_cantons_error(
     call_core("features", view = view, features = 1L, run = new_run()), "input", "changed"
   )

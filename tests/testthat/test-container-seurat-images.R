@@ -2,7 +2,7 @@ tissue <- small_tissue()
 
 test_that("every kind of image gives the positions, in the order of the cells", {
   for (kind in image_kinds) {
-    read <- read_tissue(seurat_with(tissue, kind))
+    read <- tissue_of(seurat_with(tissue, kind))
     expect_tissue(read, tissue)
     expect_identical(read$y_down, grepl("Visium", kind))
   }
@@ -16,10 +16,10 @@ test_that("positions follow subset(), RenameCells() and merge()", {
       renamed <- SeuratObject::RenameCells(object, add.cell.id = "a")
       merged <- merge(part, renamed)
     })
-    expect_tissue(read_tissue(part), take_spots(tissue, 31:100))
-    expect_tissue(read_tissue(renamed), tissue)
-    expect_tissue(read_tissue(merged), take_spots(tissue, c(31:100, 1:240)))
-    expect_identical(as.integer(read_tissue(merged)$sample), rep(1:2, c(70, 240)))
+    expect_tissue(tissue_of(part), take_spots(tissue, 31:100))
+    expect_tissue(tissue_of(renamed), tissue)
+    expect_tissue(tissue_of(merged), take_spots(tissue, c(31:100, 1:240)))
+    expect_identical(as.integer(tissue_of(merged)$sample), rep(1:2, c(70, 240)))
   }
 })
 
@@ -27,12 +27,12 @@ test_that("cropped views are not sections", {
   object <- seurat_with(tissue)
   crop <- \(rows) seurat_image(tissue$coords[rows, ], "centroids")
   object@images <- list(zoom = crop(20:60), main = crop(1:240))
-  expect_tissue(read_tissue(object), tissue)
-  expect_identical(levels(read_tissue(object)$sample), "main")
+  expect_tissue(tissue_of(object), tissue)
+  expect_identical(levels(tissue_of(object)$sample), "main")
 
   object@images <- list(left = crop(1:100), right = crop(150:240), middle = crop(90:160))
-  expect_tissue(read_tissue(object), tissue)
-  expect_identical(nlevels(read_tissue(object)$sample), 1L)
+  expect_tissue(tissue_of(object), tissue)
+  expect_identical(nlevels(tissue_of(object)$sample), 1L)
 })
 
 test_that("spots off the tissue are left out", {
@@ -40,7 +40,7 @@ test_that("spots off the tissue are left out", {
   flagged@images$slice@coordinates[paste0("spot", 1:40), "tissue"] <- 0
   outside <- seurat_with(take_spots(tissue, 41:240), "VisiumV2", tissue$counts)
   for (object in list(flagged, outside)) {
-    expect_message(read <- read_tissue(object), "40 spots", class = "cantons_message_off_tissue")
+    expect_message(read <- tissue_of(object), "40 spots", class = "cantons_message_off_tissue")
     expect_tissue(read, take_spots(tissue, 41:240))
   }
 })
@@ -66,9 +66,9 @@ test_that("each Visium HD bin size is read by itself", {
   for (size in c("008um", "016um")) {
     assay <- paste0("Spatial.", size)
     image <- paste0("slice1.", size)
-    read <- suppressMessages(read_tissue(object, assay = assay))
+    read <- suppressMessages(tissue_of(object, assay = assay))
     expect_setequal(read$spot_names[read$fitted], SeuratObject::Cells(object[[image]]))
     expect_identical(levels(read$sample), image)
   }
-  expect_error(read_tissue(object, assay = names(object@assays)), "share", class = "cantons_error")
+  expect_error(tissue_of(object, assay = names(object@assays)), "share", class = "cantons_error")
 })

@@ -71,9 +71,9 @@ test_that("objects hold the same tissue, and Seurat can plot it", {
     object <- simulate(as)
     expect_true(methods::validObject(object))
     expect_identical(unname(object$domain), tissue$domain)
-    expect_tissue(read_tissue(object), tissue)
-    expect_identical(read_tissue(object)$sample, tissue$sample)
-    expect_tissue(read_tissue(object, assay = "ATAC"), replace(tissue, "counts", tissue["atac"]))
+    expect_tissue(tissue_of(object), tissue)
+    expect_identical(tissue_of(object)$sample, tissue$sample)
+    expect_tissue(tissue_of(object, assay = "ATAC"), replace(tissue, "counts", tissue["atac"]))
   }
   plot <- Seurat::SpatialDimPlot(small_tissue(as = "Seurat"), group.by = "domain")
   expect_identical(nrow(ggplot2::layer_data(plot[[1]])), 240L)

@@ -4,8 +4,8 @@ test_that("barcodes may repeat between sections, or be absent", {
   object <- as_spe(tissue)
   for (names in list(rep(paste0("AC", 1:240), 2), NULL)) {
     colnames(object) <- names
-    expect_tissue(read_tissue(object), tissue)
-    expect_identical(read_tissue(object)$sample, tissue$sample)
+    expect_tissue(tissue_of(object), tissue)
+    expect_identical(tissue_of(object)$sample, tissue$sample)
   }
 })
 
@@ -13,22 +13,22 @@ test_that("counts are found by experiment and assay", {
   object <- as_spe(tissue)
   logged <- replace(tissue, "counts", list(log1p(tissue$counts)))
   SummarizedExperiment::assays(object) <- list(logcounts = logged$counts, counts = tissue$counts)
-  expect_tissue(read_tissue(object), tissue)
-  expect_tissue(read_tissue(object, layer = "logcounts"), logged)
-  expect_tissue(read_tissue(object, assay = "logcounts"), logged)
-  read <- read_modalities(object, c("RNA", "ADT"))$modalities
+  expect_tissue(tissue_of(object), tissue)
+  expect_tissue(tissue_of(object, layer = "logcounts"), logged)
+  expect_tissue(tissue_of(object, assay = "logcounts"), logged)
+  read <- modalities_of(object, c("RNA", "ADT"))$modalities
   expect_identical(lapply(read, `[[`, "kind"), list(RNA = "rna", ADT = "adt"))
-  expect_error(read_tissue(object, assay = "adt"), '"ADT"', class = "cantons_error_unknown_name")
+  expect_error(tissue_of(object, assay = "adt"), '"ADT"', class = "cantons_error_unknown_name")
 
   SummarizedExperiment::assays(object) <- list(tissue$counts)
-  expect_tissue(read_tissue(object), tissue)
+  expect_tissue(tissue_of(object), tissue)
 })
 
 test_that("an HDF5 assay stays on disk", {
   need_package("HDF5Array")
   file <- withr::local_tempfile(fileext = ".h5")
   on_disk <- HDF5Array::writeHDF5Array(tissue$counts, file, with.dimnames = TRUE)
-  read <- read_tissue(as_spe(replace(tissue, "counts", list(on_disk))))
+  read <- tissue_of(as_spe(replace(tissue, "counts", list(on_disk))))
   expect_s4_class(read$modalities$main$parts[[1]]$matrix, "HDF5Matrix")
   expect_tissue(read, tissue)
 })
@@ -36,13 +36,13 @@ test_that("an HDF5 assay stays on disk", {
 test_that("a SingleCellExperiment works with coords", {
   object <- methods::as(as_spe(tissue), "SingleCellExperiment")
   SingleCellExperiment::reducedDim(object, "spatial") <- tissue$coords
-  expect_error(read_tissue(object), class = "cantons_error_coords")
-  expect_tissue(read_tissue(object, "spatial"), tissue)
+  expect_error(tissue_of(object), class = "cantons_error_coords")
+  expect_tissue(tissue_of(object, "spatial"), tissue)
 })
 
 test_that("a raw Visium object gives the pixels of the spots on the tissue", {
   object <- read_visium_spe(c("section1", "section2"))
-  expect_message(read <- read_tissue(object), class = "cantons_message_off_tissue")
+  expect_message(read <- tissue_of(object), class = "cantons_message_off_tissue")
   expect_identical(read$fitted, which(object$in_tissue))
   pixels <- SpatialExperiment::spatialCoords(object)
   expect_equal(read$coords, pixels[read$fitted, ], ignore_attr = TRUE)
@@ -54,6 +54,6 @@ test_that("a raw Visium object gives the pixels of the spots on the tissue", {
 
 test_that("coords stands in for positions that are unusable", {
   object <- as_spe(replace(tissue, "coords", list(tissue$coords[, c(1, 1)])))
-  expect_error(read_tissue(object), class = "cantons_error_coords")
-  expect_tissue(read_tissue(object, S4Vectors::DataFrame(tissue$coords)[480:1, ]), tissue)
+  expect_error(tissue_of(object), class = "cantons_error_coords")
+  expect_tissue(tissue_of(object, S4Vectors::DataFrame(tissue$coords)[480:1, ]), tissue)
 })

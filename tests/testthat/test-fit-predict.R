@@ -70,6 +70,19 @@ test_that("bad arguments are named", {
   expect_cantons_error(predict(fit), "argument", "newdata")
   expect_error(predict(fit, new$counts, cords = new$coords), "cords")
   expect_cantons_error(predict(fit, log_normalized(new$counts), new$coords), "normalized")
-  fit$format_version <- 2L
+  fit$format_version <- format_version + 1L
   expect_cantons_error(predict(fit, new$counts, new$coords), "format_version")
+})
+
+test_that("SMODEL smooths new spots by its own lambda", {
+  for (lambda in c(0.1, 30)) {
+    for (algorithm in c("constrained", "published")) {
+      fit <- run_smodel(
+        old$counts, 3,
+        coords = old$coords, lambda = lambda, beta = 0, algorithm = algorithm, rank = 5
+      )
+      again <- predict(fit, old$counts, old$coords, batch = FALSE)
+      expect_close(again$embedding, fit$embedding, 0.02)
+    }
+  }
 })

@@ -14,7 +14,7 @@ test_that("get_fit() gives the latest fit, or the one named", {
 test_that("a fit from a newer version is refused", {
   fit <- quick_fit(tissue$counts, coords = tissue$coords)
   expect_identical(get_fit(fit), fit)
-  fit$format_version <- 2L
+  fit$format_version <- format_version + 1L
   expect_error(get_fit(fit), "newer", class = "cantons_error_format_version")
   expect_error(get_fit(write_fit(as_spe(tissue), fit)), class = "cantons_error_format_version")
 })

@@ -141,3 +141,25 @@ test_that("Leiden on large tissue, which merges small communities, finds distinc
   clusters <- leiden_clusters(points + 8 * diag(3)[cloud, ], 3, new_run())
   expect_gt(ari(clusters$labels, cloud), 0.99)
 })
+
+test_that("the method is saved, and is the default the next time", {
+  mixture <- cluster_domains(fit, 3, "gmm", refine = TRUE)
+  expect_identical(mixture$params[c("method", "refine")], list(method = "gmm", refine = TRUE))
+  expect_identical(
+    cluster_domains(mixture, 4)$confidence, cluster_domains(fit, 4, "gmm")$confidence
+  )
+})
+
+test_that("a spot that the vote relabels does not keep its old label's confidence", {
+  labels <- replace(rep(1:2, each = 120), 30, 2L)
+  study <- open_positions(cbind(x = 1:240, y = 0), NULL, NULL, new_run())
+  stray <- which(study$spots == 30)
+  refine <- \(sure) {
+    refine_clusters(
+      list(labels = labels[study$spots], confidence = rep(sure, 240)), study, new_run()
+    )
+  }
+  expect_identical(refine(0.9)$labels[stray], 1L)
+  expect_lt(refine(0.9)$confidence[stray], 0.1)
+  expect_gt(refine(0.1)$confidence[stray], 0.6)
+})

@@ -8,7 +8,7 @@ test_that("nothing else in a Seurat object changes", {
   loadings <- SeuratObject::Loadings(fitted, "graphpca")
   expect_equal(loadings, get_fit(fitted)$loadings, ignore_attr = TRUE)
 
-  fitted@meta.data[c("graphpca_domain", "graphpca_confidence")] <- NULL
+  fitted@meta.data[c("graphpca_domain", "graphpca_confidence", "graphpca_key")] <- NULL
   fitted@reductions <- object@reductions
   fitted@misc$cantons <- NULL
   expect_equal(fitted, object, ignore_attr = "names")
@@ -22,7 +22,7 @@ test_that("nothing else in a SpatialExperiment changes", {
   expect_true(methods::validObject(fitted))
   expect_identical(SingleCellExperiment::reducedDimNames(fitted), "graphpca")
 
-  fitted$graphpca_domain <- fitted$graphpca_confidence <- NULL
+  fitted$graphpca_domain <- fitted$graphpca_confidence <- fitted$graphpca_key <- NULL
   SingleCellExperiment::reducedDim(fitted, "graphpca") <- NULL
   S4Vectors::metadata(fitted)$cantons <- NULL
   expect_equal(fitted, object)
@@ -40,7 +40,7 @@ test_that("the user's own columns and reductions are never overwritten", {
     object$true_domain <- tissue$domain
     expect_error(quick_fit(object, name = "pca"), '"pca"', class = "cantons_error_name_taken")
     expect_error(quick_fit(object, name = "true"), "true_domain", class = "cantons_error")
-    labelled <- write_domains(object, "pca", tissue$domain, NULL)
+    labelled <- write_domains(object, "pca", tissue["domain"])
     expect_error(quick_fit(labelled, name = "pca"), class = "cantons_error_name_taken")
   }
   expect_error(quick_fit(seurat, name = "RNA"), class = "cantons_error_name_taken")
@@ -51,7 +51,8 @@ test_that("a new fit replaces all of an old one", {
   for (object in list(as_seurat(tissue), as_spe(tissue))) {
     again <- quick_fit(quick_fit(object, name = "50% {of} it"), NULL, name = "50% {of} it")
     expect_true(methods::validObject(again))
-    expect_identical(names(container_columns(again)), names(container_columns(object)))
+    added <- setdiff(names(container_columns(again)), names(container_columns(object)))
+    expect_identical(added, "50% {of} it_key")
     expect_null(read_result(again)$domain)
   }
 })
@@ -68,8 +69,10 @@ test_that("each object of a list gets its own part, and together they give the w
 
 test_that("new labels remember the fit and the reduction behind them", {
   fitted <- quick_fit(as_spe(tissue))
-  finer <- write_domains(fitted, "finer", tissue$domain, NULL, from = "graphpca")
-  result <- read_result(write_domains(finer, "finest", tissue$sample, NULL, from = "finer"))
+  finer <- write_domains(fitted, "finer", tissue["domain"], from = "graphpca")
+  result <- read_result(
+    write_domains(finer, "finest", list(domain = tissue$sample), from = "finer")
+  )
   expect_identical(result[c("name", "domain")], list(name = "finest", domain = tissue$sample))
   expect_identical(result[c("fit", "embedding")], read_result(fitted)[c("fit", "embedding")])
 })

@@ -1,6 +1,5 @@
 # The kinds of input that users bring, each through every fitting function.
 
-fitters <- c("run_jgrnmf", "run_graphpca", "run_smodel", "find_domains")
 
 clear_tissue <- function(...) small_tissue(effect = 3, mixing = 0.1, ...)
 tissue <- clear_tissue()
@@ -17,7 +16,7 @@ with_counts <- function(tissue, counts) replace(tissue, "counts", list(counts))
 # function does, and `domains()`, which returns the labels.
 test_fitters <- function(description, code) {
   code <- substitute(code)
-  for (fitter in fitters) {
+  for (fitter in fitting_functions) {
     fit <- function(x, ..., n_domains = 3) get(fitter)(x, n_domains = n_domains, ...)
     domains <- function(x, ...) read_result(suppressMessages(fit(x, ...)))$domain
     scope <- rlang::env(fitter = fitter, fit = fit, domains = domains)
@@ -341,7 +340,7 @@ test_that("RunUMAP() and reducedDim() work on the result", {
 
 # These are slow to load, so one test takes them through all the fitting functions.
 expect_labelled <- function(object, labelled = rep(TRUE, ncol(object))) {
-  for (fitter in fitters) {
+  for (fitter in fitting_functions) {
     fitted <- suppressMessages(get(fitter)(object, n_domains = 3))
     testthat::expect_identical(!is.na(read_result(fitted)$domain), labelled, label = fitter)
   }

@@ -14,7 +14,7 @@ test_that("small follicles survive, since distinct domains are smoothed lightly"
   tissue <- simulate_tissue(2000, layout = "follicles", resolution = "cell")
   fit <- find_in(tissue, 4)
   plain <- run_graphpca(tissue$counts, 4, coords = tissue$coords)
-  expect_identical(fit$params$view, "sharp")
+  expect_identical(fit$params$picture, "sharp")
   expect_gt(ari(fit$domain, tissue$domain), ari(plain$domain, tissue$domain))
 })
 

@@ -23,7 +23,7 @@ test_that("the ensemble's weights are Eq. 6 to 11", {
 test_that("the spatial graph is Eq. 12 to 15", {
   study <- open_positions(tissue$coords, NULL, NULL, run)
   for (k in c(3, 12)) {
-    graph <- graph_in_input_order(neighbour_graph(study, "information", k, run), study, run)
+    graph <- graph_in_input_order(neighbour_graph(study, "information", run, k = k), study, run)
     expect_close(graph, dense_information(tissue$coords, k))
   }
 })
@@ -35,9 +35,12 @@ test_that("each update of the published algorithm is Eq. 17 to 28", {
   for (steps in c(1, 2, 3, 6)) {
     fit <- call_core(
       "smodel",
-      views = lapply(views, \(x) list(scores = t(x))), anchors = anchors, n_spots = 240, rank = 4,
+      algorithm = list(
+        kind = "published", views = lapply(views, \(x) scores_view(t(x))), anchors = anchors
+      ),
+      n_spots = 240, rank = 4,
       penalty = penalty_term(as_sparse(information), 0.2), max_iter = steps, tol = 0, run = run,
-      ensemble = list(bases = bases, trust = rep(1, 4), tau = 33, weight = 0.01)
+      ensemble = list(members = list(bases = bases, tau = 33), trust = rep(1, 4), weight = 0.01)
     )
     expected <- dense_smodel_updates(views, anchors, graph, 4, steps)
     expect_close(t(fit$embedding), expected$p, 1e-3)
@@ -51,9 +54,14 @@ test_that("the constrained algorithm is GraphPCA on the weighted views, with Eq.
   ensemble <- dense_ensemble(bases, 33)$graph
   fit <- call_core(
     "smodel",
-    stacked = t(do.call(rbind, views)), widths = c(60L, 30L), priors = c(1, 1), n_spots = 240,
+    algorithm = list(
+      kind = "constrained", stacked = t(do.call(rbind, views)), widths = c(60L, 30L),
+      priors = c(1, 1)
+    ),
+    n_spots = 240,
     penalty = penalty_term(as_sparse(information), 0.2), rank = 4, max_iter = 30, tol = 0,
-    ensemble = list(bases = bases, trust = rep(1, 4), tau = 33, weight = 2), run = run
+    ensemble = list(members = list(bases = bases, tau = 33), trust = rep(1, 4), weight = 2),
+    run = run
   )
   weighted <- t(do.call(rbind, Map(`*`, views, sqrt(fit$weights))))
   graph <- 2 * ensemble / mean(rowSums(ensemble)) + 0.2 * information

@@ -18,3 +18,14 @@ test_that("tissue without spatial structure is one domain, however many genes co
     expect_identical(levels(fit$domain), "1")
   }
 })
+
+test_that("the test for structure looks only at the features that were named", {
+  tissue <- plain_tissue()
+  noise <- `dimnames<-`(tissue$counts[, shuffled(240)], list(paste0("n", 1:60), NULL))
+  # Equal depths keep the other genes' pattern out of the shares.
+  counts <- round(1e3 * proportions(as.matrix(tissue$counts), 2))
+  expect_message(
+    find_domains(rbind(counts, noise), coords = tissue$coords, features = rownames(noise)),
+    class = "cantons_message_no_structure"
+  )
+})

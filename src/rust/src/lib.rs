@@ -1,17 +1,18 @@
 //! The one door from R into the core.
 //!
-//! R names a job and passes a list of arguments. `input` borrows them, `runner` runs the job off
-//! R's thread, and `output` copies the result back. The jobs themselves never touch R.
+//! R names a job and passes a list of arguments. `value` borrows them, `parse` types them, `runner`
+//! runs the job off R's thread, and `output` copies the result back. The jobs never touch R.
 
-mod input;
+mod arguments;
 mod jobs;
 mod memory;
 mod output;
+mod parse;
 mod runner;
+mod value;
 
 use std::time::Instant;
 
-use cantons_core::spare;
 use extendr_api::prelude::*;
 
 // Returns `list(value)`, or `list(kind, message)` for an error. Errors are raised on the R side,
@@ -20,12 +21,10 @@ use extendr_api::prelude::*;
 fn rust_run(job: &str, arguments: List, threads: usize, seed: i32, poll: Function) -> List {
     let started = Instant::now();
     let outcome = runner::run(job, &arguments, threads, seed, &poll);
-    spare::release();
     let result = match outcome {
         Ok(value) => list!(value = value.into_r()),
         Err(failure) => list!(kind = failure.kind, message = failure.message),
     };
-    spare::release();
     // A short job would spend more time on this than on itself.
     if started.elapsed() > runner::POLL_EVERY {
         memory::release_freed();

@@ -1,5 +1,8 @@
 //! Results as a job returns them, and their copies in R.
 
+use cantons_core::cluster::Assignment;
+use cantons_core::factorize::Convergence;
+use cantons_core::solve::Spectrum;
 use cantons_core::{Block, Sparse};
 use extendr_api::prelude::*;
 use extendr_api::ToVectorValue;
@@ -48,6 +51,12 @@ conversions! {
     faer::Mat<f64> => |mat: faer::Mat<f64>| Self::Matrix(Array2::from_shape_fn(mat.shape(), |at| mat[at])),
     Block => Self::Block,
     Sparse => Self::Sparse,
+    Vec<usize> => |places: Vec<usize>| Self::Indices(places.into_iter().map(|i| i as u32).collect()),
+    Assignment => |Assignment { labels, confidence }| named!(labels = labels, confidence = confidence),
+    Convergence => |Convergence { converged, objective }| named!(converged = converged, objective = objective),
+    Spectrum => |Spectrum { values, vectors, converged, traces }| {
+        named!(loadings = vectors, values = values, converged = converged, traces = traces)
+    },
 }
 
 impl<T: Into<Output>> FromIterator<T> for Output {

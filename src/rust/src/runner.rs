@@ -2,16 +2,16 @@
 
 use std::any::Any;
 use std::panic::{catch_unwind, AssertUnwindSafe};
-use std::sync::mpsc::{channel, Sender};
+use std::sync::mpsc::channel;
 use std::time::{Duration, Instant};
 
 use cantons_core::matrix::OwnedColumns;
 use cantons_core::Run;
 use extendr_api::prelude::*;
 
-use crate::input::Input;
 use crate::jobs;
 use crate::output::{vector, Output};
+use crate::value::{Held, Request};
 
 pub const POLL_EVERY: Duration = Duration::from_millis(100);
 
@@ -28,8 +28,8 @@ impl From<cantons_core::Error> for Failure {
     }
 }
 
-pub enum Message {
-    Read { reader: usize, columns: Vec<usize>, reply: Sender<OwnedColumns> },
+enum Message {
+    Read(Request),
     Done(Outcome),
 }
 
@@ -37,7 +37,9 @@ pub enum Message {
 pub fn run(job: &str, arguments: &List, threads: usize, seed: i32, poll: &Function) -> Outcome {
     let (sender, messages) = channel();
     let mut readers = Vec::new();
-    let input = Input::borrow(arguments.as_robj(), &mut readers, &sender);
+    let held = Held::new(arguments.as_robj().clone(), &mut readers);
+    let request = |request| drop(sender.send(Message::Read(request)));
+    let input = held.borrow(&request);
     let run = Run::new(seed.cast_unsigned().into());
     // A pool that outlived the call would hang in a forked R.
     let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build();
@@ -51,8 +53,9 @@ pub fn run(job: &str, arguments: &List, threads: usize, seed: i32, poll: &Functi
         scope.spawn(|_| {
             let outcome = match catch_unwind(AssertUnwindSafe(|| jobs::dispatch(job, &input, &run)))
             {
-                Ok(result) => result.map_err(Failure::from),
-                Err(panic) => Err(Failure { kind: "panic", message: describe(&*panic) }),
+                Ok(Ok(result)) => result.map_err(Failure::from),
+                Ok(Err(refusal)) => Err(bug(&format!("in job {job}, {refusal}"))),
+                Err(panic) => Err(bug(describe(&*panic))),
             };
             sender.send(Message::Done(outcome)).expect("R's thread waits for this");
         });
@@ -60,9 +63,8 @@ pub fn run(job: &str, arguments: &List, threads: usize, seed: i32, poll: &Functi
         loop {
             match messages.recv_timeout(POLL_EVERY) {
                 Ok(Message::Done(outcome)) => return outcome,
-                // Without a reply the job sees itself as cancelled.
-                Ok(Message::Read { reader, columns, reply }) => {
-                    drop(read(&readers[reader], &columns).map(|block| reply.send(block)))
+                Ok(Message::Read(Request { function, columns, reply })) => {
+                    drop(read(&readers[function], &columns).map(|block| reply.send(block)))
                 }
                 Err(_) => {}
             }
@@ -90,10 +92,14 @@ fn read(reader: &Function, columns: &[usize]) -> Option<OwnedColumns> {
     })
 }
 
-fn describe(panic: &(dyn Any + Send)) -> String {
+fn bug(problem: &str) -> Failure {
+    Failure { kind: "panic", message: format!("This is a bug in cantons: {problem}") }
+}
+
+fn describe(panic: &(dyn Any + Send)) -> &str {
     let text = panic
         .downcast_ref::<String>()
         .map(String::as_str)
         .or_else(|| panic.downcast_ref().copied());
-    format!("This is a bug in cantons: {}", text.unwrap_or("the core panicked"))
+    text.unwrap_or("the core panicked")
 }

@@ -1,54 +1,47 @@
 //! Clusterings of an embedding.
 
-use cantons_core::cluster::{self, Assignment, Bases};
-use cantons_core::{Result, Run};
+use cantons_core::cluster::{self, Bases};
+use cantons_core::{Block, Result, Run};
 
-use crate::input::Input;
-use crate::output::{named, Output};
+use crate::output::Output;
+use crate::parse::{record, Indices};
 
-impl From<Assignment> for Output {
-    fn from(Assignment { labels, confidence }: Assignment) -> Self {
-        named!(labels = labels, confidence = confidence)
-    }
+fn labels(clusterings: Vec<Indices>) -> Vec<Vec<u32>> {
+    clusterings.into_iter().map(Indices::labels).collect()
 }
 
-fn clusterings(list: &Input) -> Vec<Vec<u32>> {
-    list.items().map(Input::labels).collect()
+record!(Partition { points: Block, k: usize, restarts: usize });
+
+pub fn kmeans(job: Partition, run: &Run) -> Result<Output> {
+    let centres = cluster::kmeans(&job.points, job.k, job.restarts, run)?;
+    Ok(cluster::nearest_centres(&job.points, &centres).into())
 }
 
-pub fn kmeans(input: &Input, run: &Run) -> Result<Output> {
-    let points = input["points"].block();
-    let centres = cluster::kmeans(&points, input["k"].count(), input["restarts"].count(), run)?;
-    Ok(cluster::nearest_centres(&points, &centres).into())
+pub fn gaussian_mixture(job: Partition, run: &Run) -> Result<Output> {
+    Ok(cluster::gaussian_mixture(&job.points, job.k, job.restarts, run)?.into())
 }
 
-pub fn nearest_centres(input: &Input, _: &Run) -> Result<Output> {
-    Ok(cluster::nearest_centres(&input["points"].block(), &input["centres"].block()).into())
+record!(Nearest { points: Block, centres: Block });
+
+pub fn nearest_centres(job: Nearest, _: &Run) -> Result<Output> {
+    Ok(cluster::nearest_centres(&job.points, &job.centres).into())
 }
 
-pub fn gaussian_mixture(input: &Input, run: &Run) -> Result<Output> {
-    Ok(cluster::gaussian_mixture(
-        &input["points"].block(),
-        input["k"].count(),
-        input["restarts"].count(),
-        run,
-    )?
-    .into())
+record!(Draw { points: Block, count: usize, start: usize, lowest: usize, highest: usize });
+
+pub fn base_clusterings(job: Draw, run: &Run) -> Result<Output> {
+    let bases = Bases { count: job.count, start: job.start, levels: job.lowest..job.highest + 1 };
+    Ok(cluster::base_clusterings(&job.points, &bases, run)?.into_iter().collect())
 }
 
-pub fn base_clusterings(input: &Input, run: &Run) -> Result<Output> {
-    let bases = Bases {
-        count: input["count"].count(),
-        start: input["start"].count(),
-        levels: input["lowest"].count()..input["highest"].count() + 1,
-    };
-    Ok(cluster::base_clusterings(&input["points"].block(), &bases, run)?.into_iter().collect())
+record!(Consensus<'a> { bases: Vec<Indices<'a>> });
+
+pub fn consensus(job: Consensus, run: &Run) -> Result<Output> {
+    Ok(cluster::consensus(&labels(job.bases), run)?.into())
 }
 
-pub fn consensus(input: &Input, run: &Run) -> Result<Output> {
-    Ok(cluster::consensus(&clusterings(&input["bases"]), run)?.into())
-}
+record!(Agreement<'a> { left: Vec<Indices<'a>>, right: Vec<Indices<'a>> });
 
-pub fn agreement(input: &Input, _: &Run) -> Result<Output> {
-    Ok(cluster::agreement(&clusterings(&input["left"]), &clusterings(&input["right"])).into())
+pub fn agreement(job: Agreement, _: &Run) -> Result<Output> {
+    Ok(cluster::agreement(&labels(job.left), &labels(job.right)).into())
 }

@@ -1,189 +1,81 @@
-//! GraphPCA, JGR-NMF and SMODEL.
+//! GraphPCA and JGR-NMF.
 
-use cantons_core::ensemble::{Ensemble, Tuples};
-use cantons_core::factorize::{graphpca, nmf, smodel, Convergence, Stopping};
-use cantons_core::matrix::{Derived, Operator, Pooled};
-use cantons_core::solve::Spectrum;
+use cantons_core::factorize::{graphpca, nmf, Stopping};
 use cantons_core::{Block, Result, Run};
-use ndarray::Array2;
 
-use super::graph::{laplacian, sparse};
-use super::matrix::{imputed, operator};
-use crate::input::Input;
+use crate::arguments::{Penalty, View};
 use crate::output::{named, Output};
+use crate::parse::{kinds, record};
 
-fn stopping(input: &Input) -> Stopping {
-    Stopping { max_iter: input["max_iter"].count(), tolerance: input["tol"].number() }
-}
-
-impl From<Convergence> for Output {
-    fn from(Convergence { converged, objective }: Convergence) -> Self {
-        named!(converged = converged, iterations = objective.len() as f64, objective = objective)
-    }
-}
-
-impl From<Spectrum> for Output {
-    fn from(Spectrum { values, vectors, converged, traces }: Spectrum) -> Self {
-        named!(loadings = vectors, values = values, converged = converged, traces = traces)
-    }
-}
-
-/// Calls `work` with the view's values, and with the dense matrix derived from them, if any.
-fn with_view<T>(
-    view: &Input,
-    run: &Run,
-    work: impl FnOnce(&Operator, Option<&dyn Derived>) -> Result<T>,
-) -> Result<T> {
-    let values = operator(view, run)?;
-    match (&view["pool"], &view["impute"]) {
-        (Input::Null, Input::Null) => work(&values, None),
-        (Input::Null, impute) => work(&values, Some(&imputed(&values, impute, run)?)),
-        (pool, _) => {
-            let pooled = Pooled::new(
-                &values,
-                pool["depths"].block(),
-                &sparse(&pool["graph"])?,
-                pool["share"].number() as f32,
-                pool["steps"].count(),
-                run,
-            )?;
-            work(&values, Some(&pooled))
-        }
-    }
-}
+record!(Components<'a> { view: View<'a>, penalty: Penalty<'a>, rank: usize, tol: f64, rough: bool });
 
 /// The leading loadings under the penalty, and the view's scores on them, smoothed unless rough.
-pub fn components(input: &Input, run: &Run) -> Result<Output> {
-    let (rank, tolerance) = (input["rank"].count(), input["tol"].number());
-    let (spectrum, squared_norm, scores, laplacian) =
-        with_view(&input["view"], run, |x, derived| {
-            let laplacian = laplacian(&input["penalty"], x.n_spots())?.rough(input["rough"].flag());
-            let (spectrum, squared_norm, scores) = match derived {
-                None => graphpca::components(x, &laplacian, rank, tolerance, run)?,
-                Some(derived) => graphpca::derived_components(derived, rank, tolerance, run)?,
-            };
-            Ok((spectrum, squared_norm, scores, laplacian))
-        })?;
-    let scores = if input["rough"].flag() { scores } else { laplacian.smooth(scores, run)? };
+pub fn components(job: Components, run: &Run) -> Result<Output> {
+    let ((spectrum, squared_norm, scores), laplacian) = job.view.with(run, |x, derived| {
+        let laplacian = job.penalty.laplacian(x.n_spots())?.rough(job.rough);
+        let components = match derived {
+            None => graphpca::components(x, &laplacian, job.rank, job.tol, run)?,
+            Some(derived) => graphpca::derived_components(derived, job.rank, job.tol, run)?,
+        };
+        Ok((components, laplacian))
+    })?;
+    let scores = if job.rough { scores } else { laplacian.smooth(scores, run)? };
     Ok(named!(spectrum = spectrum, squared_norm = squared_norm, scores = scores))
 }
 
-pub fn gram(input: &Input, run: &Run) -> Result<Output> {
-    with_view(&input["view"], run, |x, derived| {
-        let Some(derived) = derived else {
-            let gram = graphpca::gram(
-                x,
-                &laplacian(&input["penalty"], x.n_spots())?.rough(input["rough"].flag()),
-                run,
-            )?;
-            return Ok(named!(gram = gram, squared_norm = x.squared_norm()));
-        };
-        let (gram, squared_norm) = graphpca::derived_gram(derived, run)?;
-        Ok(named!(gram = gram, squared_norm = squared_norm))
-    })
+record!(Gram<'a> { view: View<'a>, penalty: Penalty<'a>, rough: bool });
+
+pub fn gram(job: Gram, run: &Run) -> Result<Output> {
+    let (gram, squared_norm) = job.view.with(run, |x, derived| match derived {
+        Some(derived) => graphpca::derived_gram(derived, run),
+        None => {
+            let laplacian = job.penalty.laplacian(x.n_spots())?.rough(job.rough);
+            Ok((graphpca::gram(x, &laplacian, run)?, x.squared_norm()))
+        }
+    })?;
+    Ok(named!(gram = gram, squared_norm = squared_norm))
 }
 
-pub fn gram_loadings(input: &Input, run: &Run) -> Result<Output> {
-    Ok(graphpca::gram_loadings(
-        &input["gram"].block(),
-        input["rank"].count(),
-        input["tol"].number(),
-        run,
-    )?
-    .into())
+record!(GramLoadings { gram: Block, rank: usize, tol: f64 });
+
+pub fn gram_loadings(job: GramLoadings, run: &Run) -> Result<Output> {
+    Ok(graphpca::gram_loadings(&job.gram, job.rank, job.tol, run)?.into())
 }
 
-pub fn project(input: &Input, run: &Run) -> Result<Output> {
-    let loadings = input["loadings"].block();
-    let scores = with_view(&input["view"], run, |x, derived| match derived {
-        None => Ok(x.times(&loadings)),
-        Some(derived) => derived.times(&loadings, run),
+record!(Project<'a> { view: View<'a>, loadings: Block });
+
+pub fn project(job: Project, run: &Run) -> Result<Output> {
+    let scores = job.view.with(run, |x, derived| match derived {
+        None => Ok(x.times(&job.loadings)),
+        Some(derived) => derived.times(&job.loadings, run),
     });
     Ok(scores?.into())
 }
 
-/// With a `start`, the published algorithm.
-pub fn nmf(input: &Input, run: &Run) -> Result<Output> {
-    let x = operator(&input["view"], run)?;
-    let laplacian = laplacian(&input["penalty"], x.n_spots())?;
-    let fit = match &input["start"] {
-        Input::Null => {
-            nmf::constrained(&x, &laplacian, input["rank"].count(), stopping(input), run)?
-        }
-        start => nmf::published(
-            &x,
-            &laplacian,
-            [start["h"].block(), start["w"].block()],
-            stopping(input),
-            run,
-        )?,
+kinds! {
+    Algorithm {
+        "constrained" => Constrained { rank: usize },
+        "published" => Published { h: Block, w: Block },
+    }
+}
+record! {
+    Nmf<'a> { view: View<'a>, penalty: Penalty<'a>, algorithm: Algorithm, max_iter: usize, tol: f64 }
+}
+
+pub fn nmf(job: Nmf, run: &Run) -> Result<Output> {
+    let x = job.view.operator(run)?;
+    let laplacian = job.penalty.laplacian(x.n_spots())?;
+    let stopping = Stopping { max_iter: job.max_iter, tolerance: job.tol };
+    let fit = match job.algorithm {
+        Algorithm::Constrained { rank } => nmf::constrained(&x, &laplacian, rank, stopping, run)?,
+        Algorithm::Published { h, w } => nmf::published(&x, &laplacian, [h, w], stopping, run)?,
     };
     Ok(named!(embedding = fit.embedding, loadings = fit.loadings, convergence = fit.convergence))
 }
 
-pub fn nmf_scores(input: &Input, run: &Run) -> Result<Output> {
-    let x = operator(&input["view"], run)?;
-    Ok(nmf::scores(
-        &x,
-        &laplacian(&input["penalty"], x.n_spots())?,
-        &input["loadings"].block(),
-        run,
-    )?
-    .into())
-}
+record!(NmfScores<'a> { view: View<'a>, penalty: Penalty<'a>, loadings: Block });
 
-fn weighted_tuples(input: &Input, run: &Run) -> Result<(Tuples, Block)> {
-    let bases: Vec<Vec<u32>> = input["bases"].items().map(Input::labels).collect();
-    let tuples = Tuples::new(
-        Array2::from_shape_fn((bases[0].len(), bases.len()), |(i, d)| bases[d][i]).view(),
-    );
-    let weights = match &input["tau"] {
-        Input::Null => tuples.equal_weights(),
-        tau => tuples.weights(tau.number() as f32, run)?,
-    };
-    Ok((tuples, weights))
-}
-
-/// Spots × bases.
-pub fn ensemble_weights(input: &Input, run: &Run) -> Result<Output> {
-    let (tuples, weights) = weighted_tuples(input, run)?;
-    Ok(tuples.by_spot(&weights).into())
-}
-
-/// With `anchors`, the published algorithm.
-pub fn smodel(input: &Input, run: &Run) -> Result<Output> {
-    let mut laplacian = laplacian(&input["penalty"], input["n_spots"].count())?;
-    let (settings, rank) = (&input["ensemble"], input["rank"].count());
-    if !settings.is_null() {
-        let (tuples, weights) = weighted_tuples(settings, run)?;
-        let mut ensemble = Ensemble::new(tuples, &weights, settings["trust"].reals(), run)?;
-        let unit = if input["anchors"].is_null() { ensemble.mean_degree(run)? } else { 1.0 };
-        ensemble.scale(settings["weight"].number() as f32 / unit.max(f32::MIN_POSITIVE));
-        laplacian = laplacian.with_ensemble(ensemble, run)?;
-    }
-    let fit = if input["anchors"].is_null() {
-        let widths: Vec<usize> =
-            input["widths"].integers().iter().map(|&width| width as usize).collect();
-        smodel::constrained(
-            &input["stacked"].block(),
-            &widths,
-            input["priors"].reals(),
-            &laplacian,
-            rank,
-            stopping(input),
-            run,
-        )?
-    } else {
-        let views =
-            input["views"].items().map(|view| operator(view, run)).collect::<Result<Vec<_>>>()?;
-        let anchors: Vec<_> =
-            input["anchors"].items().map(|anchors| anchors.mat().to_owned()).collect();
-        smodel::published(&views, &anchors, &laplacian, rank, stopping(input), run)?
-    };
-    Ok(named!(
-        embedding = fit.embedding,
-        loadings = fit.loadings.into_iter().collect::<Output>(),
-        weights = fit.weights,
-        convergence = fit.convergence,
-    ))
+pub fn nmf_scores(job: NmfScores, run: &Run) -> Result<Output> {
+    let x = job.view.operator(run)?;
+    Ok(nmf::scores(&x, &job.penalty.laplacian(x.n_spots())?, &job.loadings, run)?.into())
 }

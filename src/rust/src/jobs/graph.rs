@@ -1,45 +1,12 @@
 //! Positions, graphs and smoothing.
 
-use cantons_core::graph::{self, Combine, Positions};
-use cantons_core::solve::Laplacian;
-use cantons_core::{Error, Result, Run, Sparse};
-use rayon::prelude::*;
+use cantons_core::graph::{self, Combine};
+use cantons_core::{sparse, Block, Error, Result, Run, Sparse};
+use faer::MatRef;
 
-use crate::input::Input;
+use crate::arguments::{points, positions, Penalty, Slots};
 use crate::output::Output;
-
-fn points(coords: &Input) -> Vec<[f64; 3]> {
-    let coords = coords.mat();
-    let point =
-        |i| [0, 1, 2].map(|axis| if axis < coords.ncols() { coords[(i, axis)] } else { 0.0 });
-    (0..coords.nrows()).map(point).collect()
-}
-
-fn positions(input: &Input) -> Positions {
-    Positions::new(points(&input["coords"]), &input["sample"].labels())
-}
-
-/// The slots of a square dgCMatrix, whose columns become rows.
-pub fn sparse(slots: &Input) -> Result<Sparse> {
-    scaled_sparse(slots, 1.0)
-}
-
-fn scaled_sparse(slots: &Input, factor: f64) -> Result<Sparse> {
-    let starts: Vec<usize> = slots["p"].integers().iter().map(|&start| start as usize).collect();
-    let columns = slots["i"].integers().par_iter().map(|&i| i as u32).collect();
-    let values = slots["x"].reals().par_iter().map(|&x| (factor * x) as f32).collect();
-    cantons_core::sparse::from_parts(starts.len() - 1, starts, columns, values)
-}
-
-/// The weighted sum of a list of graphs over `n` spots.
-pub fn laplacian(penalty: &Input, n: usize) -> Result<Laplacian> {
-    let mut total: Option<Sparse> = None;
-    for term in penalty.items() {
-        let graph = scaled_sparse(&term["graph"], term["weight"].number())?;
-        total = Some(if let Some(total) = total { &total + &graph } else { graph });
-    }
-    Ok(Laplacian::new(total.unwrap_or_else(|| Sparse::zero((n, n)))))
-}
+use crate::parse::{kinds, record, words, Indices};
 
 fn for_r(graph: Sparse) -> Result<Output> {
     if i32::try_from(graph.nnz()).is_err() {
@@ -50,69 +17,101 @@ fn for_r(graph: Sparse) -> Result<Output> {
     Ok(graph.into())
 }
 
-pub fn curve_order(input: &Input, _: &Run) -> Result<Output> {
-    let order = graph::curve_order(
-        &points(&input["coords"]),
-        &input["sample"].labels(),
-        input["weights"].reals(),
-    );
-    Ok(order.into_iter().map(|i| i as u32).collect::<Vec<_>>().into())
+record!(Curve<'a> { coords: MatRef<'a, f64>, sample: Indices<'a>, weights: &'a [f64] });
+
+pub fn curve_order(job: Curve, _: &Run) -> Result<Output> {
+    Ok(graph::curve_order(&points(job.coords), &job.sample.labels(), job.weights).into())
 }
 
-pub fn spatial_graph(input: &Input, run: &Run) -> Result<Output> {
-    let positions = positions(input);
-    let nearest = || positions.nearest(input["k"].count(), run);
-    for_r(match input["method"].text() {
-        "knn" => Combine::Average.apply(&nearest()?, run)?,
-        "mutual_knn" => Combine::Mutual.apply(&nearest()?, run)?,
-        "snn" => graph::shared_neighbours(&nearest()?, input["k"].count() + 1, run)?,
-        "radius" => positions.within(input["radius"].number(), run)?,
-        "delaunay" => positions.delaunay(run)?,
-        "distances" => nearest()?,
-        "closeness" => graph::closeness(&nearest()?),
-        _ => graph::mutual_information(
-            &Combine::Average.weighted(&graph::closeness(&nearest()?), run)?,
-            run,
-        )?,
+kinds! {
+    Edges {
+        "knn" => Nearest { k: usize },
+        "mutual_knn" => Mutual { k: usize },
+        "snn" => Shared { k: usize },
+        "distances" => Distances { k: usize },
+        "closeness" => Closeness { k: usize },
+        "information" => Information { k: usize },
+        "radius" => Radius { radius: f64 },
+        "delaunay" => Delaunay {},
+    }
+}
+record!(Spatial<'a> { coords: MatRef<'a, f64>, sample: Indices<'a>, edges: Edges });
+
+pub fn spatial_graph(job: Spatial, run: &Run) -> Result<Output> {
+    let positions = positions(job.coords, job.sample);
+    let nearest = |k| positions.nearest(k, run);
+    for_r(match job.edges {
+        Edges::Nearest { k } => Combine::Average.apply(&nearest(k)?, run)?,
+        Edges::Mutual { k } => Combine::Mutual.apply(&nearest(k)?, run)?,
+        Edges::Shared { k } => graph::shared_neighbours(&nearest(k)?, k + 1, run)?,
+        Edges::Distances { k } => nearest(k)?,
+        Edges::Closeness { k } => graph::closeness(&nearest(k)?),
+        Edges::Information { k } => {
+            let closeness = Combine::Average.weighted(&graph::closeness(&nearest(k)?), run)?;
+            graph::mutual_information(&closeness, run)?
+        }
+        Edges::Radius { radius } => positions.within(radius, run)?,
+        Edges::Delaunay {} => positions.delaunay(run)?,
     })
 }
 
-pub fn grain_graph(input: &Input, run: &Run) -> Result<Output> {
-    let (graph, field) = (sparse(&input["graph"])?, input["field"].block());
-    let neighbours =
-        graph::grain_neighbours(&positions(input), &graph, &field, input["k"].count(), run)?;
+record! {
+    Grain<'a> { coords: MatRef<'a, f64>, sample: Indices<'a>, graph: Slots<'a>, field: Block, k: usize }
+}
+
+pub fn grain_graph(job: Grain, run: &Run) -> Result<Output> {
+    let (positions, graph) = (positions(job.coords, job.sample), job.graph.graph()?);
+    let neighbours = graph::grain_neighbours(&positions, &graph, &job.field, job.k, run)?;
     for_r(Combine::Average.apply(&neighbours, run)?)
 }
 
-pub fn expression_neighbours(input: &Input, run: &Run) -> Result<Output> {
-    for_r(graph::expression_neighbours(&input["points"].block(), input["k"].count(), run)?)
+record!(Similar { points: Block, k: usize });
+
+pub fn expression_neighbours(job: Similar, run: &Run) -> Result<Output> {
+    for_r(graph::expression_neighbours(&job.points, job.k, run)?)
 }
 
-/// Without `sigma`, every neighbour is kept.
-pub fn adaptive_graph(input: &Input, run: &Run) -> Result<Output> {
-    let mut neighbours = sparse(&input["distances"])?;
-    if !input["sigma"].is_null() {
-        neighbours = graph::adaptive_weights(&neighbours, input["sigma"].number(), run)?;
+words!(Weighting { "shared" => Shared, "mutual" => Mutual, "average" => Average });
+record! {
+    Adaptive<'a> {
+        distances: Slots<'a>,
+        k: usize,
+        /// NULL keeps every neighbour.
+        sigma: Option<f64>,
+        weighting: Weighting,
     }
-    for_r(match input["weighting"].text() {
-        "shared" => graph::shared_neighbours(&neighbours, input["k"].count(), run)?,
-        "mutual" => Combine::Mutual.weighted(&neighbours, run)?,
-        _ => Combine::Average.apply(&neighbours, run)?,
+}
+
+pub fn adaptive_graph(job: Adaptive, run: &Run) -> Result<Output> {
+    let mut neighbours = job.distances.graph()?;
+    if let Some(sigma) = job.sigma {
+        neighbours = graph::adaptive_weights(&neighbours, sigma, run)?;
+    }
+    for_r(match job.weighting {
+        Weighting::Shared => graph::shared_neighbours(&neighbours, job.k, run)?,
+        Weighting::Mutual => Combine::Mutual.weighted(&neighbours, run)?,
+        Weighting::Average => Combine::Average.apply(&neighbours, run)?,
     })
 }
 
+record!(Renumber<'a> { graph: Slots<'a>, spots: Indices<'a>, n: usize });
+
 /// A graph whose spots become numbers `spots` among `n`.
-pub fn renumber_graph(input: &Input, run: &Run) -> Result<Output> {
-    let (graph, n) = (sparse(&input["graph"])?, input["n"].count());
-    let spots: Vec<usize> = input["spots"].indices().flatten().collect();
-    for_r(cantons_core::sparse::renumber(&graph, &spots, n, run)?)
+pub fn renumber_graph(job: Renumber, run: &Run) -> Result<Output> {
+    for_r(sparse::renumber(&job.graph.graph()?, &job.spots.places(), job.n, run)?)
 }
 
-pub fn smooth(input: &Input, run: &Run) -> Result<Output> {
-    let mut values = input["values"].block();
-    let laplacian = laplacian(&input["penalty"], values.rows())?.rough(input["rough"].flag());
-    for _ in 0..input["times"].count() {
-        values = laplacian.smooth(values, run)?;
+record! {
+    Smooth<'a> { values: Block, penalty: Penalty<'a>, shifts: &'a [f64], times: usize, rough: bool }
+}
+
+/// `(c I + L)⁻¹` times each column, with that column's own shift `c`.
+pub fn smooth(job: Smooth, run: &Run) -> Result<Output> {
+    let mut values = job.values;
+    let laplacian = job.penalty.laplacian(values.rows())?.rough(job.rough);
+    let shifts: Vec<f32> = job.shifts.iter().map(|&shift| shift as f32).collect();
+    for _ in 0..job.times {
+        values = laplacian.solve(&shifts, values, run)?;
     }
     Ok(values.into())
 }

@@ -1,80 +1,24 @@
-//! Views: a modality, with how to normalise it. See `R/views.R`.
+//! Summaries and values of views.
 
-use cantons_core::matrix::{
-    self, Compressed, Imputed, Layout, Operator, Part, Recipe, Scaling, Source, Storage, Transform,
-};
-use cantons_core::{Block, Result, Run};
+use cantons_core::matrix::{self, Imputed};
+use cantons_core::{Result, Run};
 use ndarray::Array2;
 
-use super::graph::sparse;
-use crate::input::Input;
+use crate::arguments::{ModalityView, View};
 use crate::output::{named, Output};
+use crate::parse::{record, Indices};
 
-pub fn source<'a>(modality: &'a Input) -> Source<'a> {
-    let part = |part: &'a Input| {
-        let storage = match &part["matrix"] {
-            Input::Real { values, .. } => Storage::Real(values),
-            Input::Integer(values) => Storage::Integer(values),
-            reader @ Input::Reader { .. } => Storage::Served {
-                serve: Box::new(|columns| reader.read_columns(columns)),
-                stays_sparse: part["stays_sparse"].flag(),
-            },
-            slots => Storage::Sparse(Compressed {
-                starts: slots["p"].integers(),
-                rows: slots["i"].integers(),
-                values: slots["x"].reals(),
-            }),
-        };
-        Part::new(storage, part["features"].indices(), part["spots"].indices())
-    };
-    Source {
-        parts: modality["parts"].items().map(part).collect(),
-        n_features: modality["n_features"].count(),
-        n_spots: modality["n_spots"].count(),
-    }
-}
+record!(Summarize<'a> { values: ModalityView<'a> });
 
-fn transform<'a>(view: &'a Input) -> Transform<'a> {
-    let recipe = match view["transform"].text() {
-        "linear" => Recipe::Linear,
-        "log" => Recipe::Log,
-        _ => Recipe::Pearson { clip: view["clip"].number() as f32 },
-    };
-    Transform::new(recipe, view["sizes"].reals(), view["batch"].labels(), view["factors"].mat())
-}
-
-pub fn operator(view: &Input, run: &Run) -> Result<Operator> {
-    if view["modality"].is_null() {
-        let scores = view["scores"].block();
-        return Ok(match &view["loadings"] {
-            Input::Null => Operator::Dense(scores),
-            loadings => Operator::Factored { scores, loadings: loadings.block() },
-        });
-    }
-    let scaling = Scaling { centres: view["centres"].mat(), weights: view["weights"].mat() };
-    let layout = match &view["lengths"] {
-        _ if view["dense"].flag() => Layout::Dense,
-        Input::Null => Layout::Sparse(None),
-        lengths => Layout::Sparse(Some(lengths.reals())),
-    };
-    Operator::pack(&source(&view["modality"]), &transform(view), &scaling, layout, run)
-}
-
-pub fn imputed<'a>(values: &'a Operator, settings: &Input, run: &Run) -> Result<Imputed<'a>> {
-    Imputed::new(values, &sparse(&settings["closeness"])?, settings["k"].count(), run)
-}
-
-pub fn summarize(input: &Input, run: &Run) -> Result<Output> {
-    let source = source(&input["view"]["modality"]);
-    let summary = matrix::summarize(&source, &transform(&input["view"]), run)?;
+pub fn summarize(job: Summarize, run: &Run) -> Result<Output> {
+    let source = job.values.modality.source();
+    let summary = matrix::summarize(&source, &job.values.transform(), run)?;
     let table = |field: fn(&matrix::Moments) -> f64| {
         Array2::from_shape_fn((source.n_features, summary.moments.len()), |(j, batch)| {
             field(&summary.moments[batch][j])
         })
     };
-    let place = |found: Option<(usize, usize)>| {
-        found.map_or(vec![], |(feature, spot)| vec![feature as u32, spot as u32])
-    };
+    let place = |found: Option<(usize, usize)>| found.map_or(vec![], |at| vec![at.0, at.1]);
     Ok(named!(
         detected = table(|moments| moments.detected),
         sum = table(|moments| moments.sum),
@@ -88,13 +32,16 @@ pub fn summarize(input: &Input, run: &Run) -> Result<Output> {
     ))
 }
 
-/// Spots × the features asked for, imputed where the view says so.
-pub fn features(input: &Input, run: &Run) -> Result<Output> {
-    let values = operator(&input["view"], run)?;
-    let wanted: Vec<usize> = input["features"].indices().flatten().collect();
-    let columns: Block = match &input["view"]["impute"] {
-        Input::Null => values.select(&wanted),
-        settings => imputed(&values, settings, run)?.features(&wanted),
+record!(Features<'a> { view: View<'a>, features: Indices<'a> });
+
+/// Spots × the features asked for.
+pub fn features(job: Features, run: &Run) -> Result<Output> {
+    let wanted = job.features.places();
+    let columns = match job.view {
+        View::Imputed { values, closeness, k } => {
+            Imputed::new(&values.operator(run)?, &closeness.graph()?, k, run)?.features(&wanted)
+        }
+        view => view.operator(run)?.select(&wanted),
     };
     Ok(columns.into())
 }

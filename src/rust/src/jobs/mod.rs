@@ -1,47 +1,38 @@
-//! The jobs that R can ask for. Each unpacks its arguments, calls the core and names the results.
+//! The jobs that R can ask for. Each takes a struct of arguments, calls the core and names the
+//! results.
 
 mod cluster;
 mod factorize;
 mod graph;
 mod matrix;
+mod sample;
+mod smodel;
 mod stats;
 
 use cantons_core::{Result, Run};
 
-use crate::input::Input;
 use crate::output::Output;
+use crate::parse::{unknown_word, Parse, Parsed};
+use crate::value::Value;
 
-pub fn dispatch(job: &str, input: &Input, run: &Run) -> Result<Output> {
-    let job = match job {
-        "summarize" => matrix::summarize,
-        "features" => matrix::features,
-        "curve_order" => graph::curve_order,
-        "spatial_graph" => graph::spatial_graph,
-        "grain_graph" => graph::grain_graph,
-        "expression_neighbours" => graph::expression_neighbours,
-        "adaptive_graph" => graph::adaptive_graph,
-        "renumber_graph" => graph::renumber_graph,
-        "smooth" => graph::smooth,
-        "components" => factorize::components,
-        "gram" => factorize::gram,
-        "gram_loadings" => factorize::gram_loadings,
-        "project" => factorize::project,
-        "nmf" => factorize::nmf,
-        "nmf_scores" => factorize::nmf_scores,
-        "ensemble_weights" => factorize::ensemble_weights,
-        "smodel" => factorize::smodel,
-        "kmeans" => cluster::kmeans,
-        "nearest_centres" => cluster::nearest_centres,
-        "gaussian_mixture" => cluster::gaussian_mixture,
-        "base_clusterings" => cluster::base_clusterings,
-        "consensus" => cluster::consensus,
-        "agreement" => cluster::agreement,
-        "sparkx" => stats::sparkx,
-        "autocovariances" => stats::autocovariances,
-        "rank_sums" => stats::rank_sums,
-        "multinomial_loss" => stats::multinomial_loss,
-        "silhouette" => stats::silhouette,
-        _ => panic!("there is no job {job}"),
-    };
-    job(input, run)
+/// The outer error is a refusal of the job's name or arguments.
+pub fn dispatch<'a>(job: &str, arguments: &'a Value<'a>, run: &Run) -> Parsed<Result<Output>> {
+    macro_rules! jobs {
+        ($($module:ident::{$($job:ident),*}),* $(,)?) => {
+            match job {
+                $($(stringify!($job) => Ok($module::$job(Parse::parse(arguments)?, run)),)*)*
+                _ => unknown_word(job),
+            }
+        };
+    }
+    jobs! {
+        cluster::{kmeans, nearest_centres, gaussian_mixture, base_clusterings, consensus, agreement},
+        factorize::{components, gram, gram_loadings, project, nmf, nmf_scores},
+        graph::{curve_order, spatial_graph, grain_graph, renumber_graph, smooth},
+        graph::{expression_neighbours, adaptive_graph},
+        matrix::{summarize, features},
+        sample::{even_sample, patch_sample},
+        smodel::{smodel, ensemble_weights},
+        stats::{sparkx, autocovariances, rank_sums, multinomial_loss, silhouette},
+    }
 }

@@ -1,45 +1,48 @@
 //! Statistics of features and of clusterings.
 
 use cantons_core::matrix::Operator;
-use cantons_core::{stats, Error, Result, Run};
+use cantons_core::{stats, Block, Error, Result, Run};
+use faer::MatRef;
 use ndarray::Array2;
 
-use super::graph::sparse;
-use super::matrix::{operator, source};
-use crate::input::Input;
+use crate::arguments::{Modality, ModalityView, Slots};
 use crate::output::{named, Output};
+use crate::parse::{record, Indices};
 
-pub fn sparkx(input: &Input, run: &Run) -> Result<Output> {
+record!(Sparkx<'a> { modality: Modality<'a>, coords: MatRef<'a, f64> });
+
+pub fn sparkx(job: Sparkx, run: &Run) -> Result<Output> {
     let axes: Vec<Vec<f64>> =
-        input["coords"].mat().col_iter().map(|axis| axis.iter().copied().collect()).collect();
-    let (statistics, freedom) = stats::sparkx(&source(&input["modality"]), &axes, run)?;
+        job.coords.col_iter().map(|axis| axis.iter().copied().collect()).collect();
+    let (statistics, freedom) = stats::sparkx(&job.modality.source(), &axes, run)?;
     Ok(named!(statistics = statistics, freedom = freedom))
 }
 
+record!(Autocovariances<'a> { values: ModalityView<'a>, graph: Slots<'a> });
+
 /// Features × (covariance along edges, variance).
-pub fn autocovariances(input: &Input, run: &Run) -> Result<Output> {
-    let Operator::Sparse { entries, offsets } = operator(&input["view"], run)? else {
-        panic!("expected a sparse view")
+pub fn autocovariances(job: Autocovariances, run: &Run) -> Result<Output> {
+    let sparse = ModalityView { dense: false, ..job.values };
+    let Operator::Sparse { entries, offsets } = sparse.operator(run)? else {
+        unreachable!("a sparse layout was asked for")
     };
-    let sums = stats::autocovariances(&entries, offsets.cols(), &sparse(&input["graph"])?, run)?;
+    let sums = stats::autocovariances(&entries, offsets.cols(), &job.graph.graph()?, run)?;
     Ok(Array2::from(sums).into())
 }
 
-pub fn rank_sums(input: &Input, run: &Run) -> Result<Output> {
-    let n_groups = input["n_groups"].count();
+record! {
+    RankSums<'a> { modality: Modality<'a>, divisor: &'a [f64], group: Indices<'a>, n_groups: usize }
+}
+
+pub fn rank_sums(job: RankSums, run: &Run) -> Result<Output> {
+    let RankSums { modality, divisor, group, n_groups } = job;
     if n_groups > stats::MAX_GROUPS {
         return Err(Error::Input(format!(
             "Can't compare {n_groups} groups: the limit is {}.",
             stats::MAX_GROUPS
         )));
     }
-    let sums = stats::rank_sums(
-        &source(&input["modality"]),
-        input["divisor"].reals(),
-        &input["group"].labels(),
-        n_groups,
-        run,
-    )?;
+    let sums = stats::rank_sums(&modality.source(), divisor, &group.labels(), n_groups, run)?;
     Ok(named!(
         rank_sum = sums.rank_sum,
         detected = sums.detected,
@@ -48,19 +51,18 @@ pub fn rank_sums(input: &Input, run: &Run) -> Result<Output> {
     ))
 }
 
-pub fn silhouette(input: &Input, run: &Run) -> Result<Output> {
-    Ok(stats::mean_silhouette(
-        &input["points"].block(),
-        &input["group"].labels(),
-        input["n_groups"].count(),
-        run,
-    )?
-    .into())
+record!(Silhouette<'a> { points: Block, group: Indices<'a>, n_groups: usize });
+
+pub fn silhouette(job: Silhouette, run: &Run) -> Result<Output> {
+    Ok(stats::mean_silhouette(&job.points, &job.group.labels(), job.n_groups, run)?.into())
 }
 
-pub fn multinomial_loss(input: &Input, run: &Run) -> Result<Output> {
-    let (predictors, labels) = (input["predictors"].mat(), input["labels"].labels());
+record! {
+    Multinomial<'a> { predictors: MatRef<'a, f64>, labels: Indices<'a>, coefficients: MatRef<'a, f64> }
+}
+
+pub fn multinomial_loss(job: Multinomial, run: &Run) -> Result<Output> {
     let (loss, gradient) =
-        stats::multinomial_loss(predictors, &labels, input["coefficients"].mat(), run)?;
+        stats::multinomial_loss(job.predictors, &job.labels.labels(), job.coefficients, run)?;
     Ok(named!(loss = loss, gradient = gradient))
 }

@@ -1,0 +1,55 @@
+# A result in an object is three metadata columns, a reduction, and an entry in the object's record:
+# list(entries, latest). A fit's entry is list(fit, own), where `own` says whether its `coords` and
+# `sample` can be read from the object again. Labels made from another result have the entry
+# list(from, reduction, method).
+
+result_columns <- function(name) {
+  parts <- c("domain", "confidence", "key")
+  rlang::set_names(paste0(name, "_", parts), parts)
+}
+
+# A spot's key is the id of its labelling, followed by nine digits: its row in the fit. Only a
+# column follows a spot through subsets, renamings and merges.
+spot_keys <- function(id, rows) id * 1e9 + replace(rows, is.na(rows), 0)
+
+key_ids <- function(keys) keys %/% 1e9
+
+key_rows <- function(keys) {
+  rows <- as.integer(keys %% 1e9)
+  replace(rows, rows == 0L, NA)
+}
+
+read_record <- function(container) {
+  record <- container_record(container)
+  if (inherits(record, "cantons_record")) record else new_record()
+}
+
+new_record <- function() structure(list(entries = list()), class = "cantons_record")
+
+# The results that an object still holds, oldest first.
+result_names <- function(object) {
+  columns <- as.character(names(container_columns(object)))
+  labelled <- sub("_domain$", "", grep("._domain$", columns, value = TRUE))
+  recorded <- names(read_record(object)$entries)
+  union(
+    labelled[paste0(labelled, "_confidence") %in% columns],
+    intersect(recorded, c(labelled, container_reduction_names(object)))
+  )
+}
+
+latest_result <- function(object) {
+  names <- result_names(object)
+  if (length(names) == 0) {
+    abort_cantons(
+      c("{.arg x} holds no domains yet.", i = "Run {.code x <- find_domains(x)} first."),
+      "no_fit"
+    )
+  }
+  c(intersect(read_record(object)$latest, names), rev(names))[[1]]
+}
+
+# The record's entry with the fit behind a result.
+fit_entry <- function(object, name) {
+  entries <- read_record(object)$entries
+  entries[[entries[[name]]$from %||% name]]
+}
