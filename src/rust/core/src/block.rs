@@ -178,11 +178,16 @@ impl Block {
     }
 
     pub fn column_means(&self) -> Vec<f32> {
-        let mut sums = vec![0.0; self.cols];
-        for i in 0..self.rows() {
+        self.means_of(0..self.rows())
+    }
+
+    /// The column means of some rows.
+    pub fn means_of(&self, rows: impl ExactSizeIterator<Item = usize>) -> Vec<f32> {
+        let (mut sums, count) = (vec![0.0; self.cols], rows.len() as f64);
+        vectorized!(for i in rows {
             sums.iter_mut().zip(self.row(i)).for_each(|(sum, &value)| *sum += f64::from(value));
-        }
-        sums.iter().map(|sum| (sum / self.rows() as f64) as f32).collect()
+        });
+        sums.iter().map(|sum| (sum / count) as f32).collect()
     }
 
     /// Adds `factor * shift` to every row.

@@ -4,7 +4,7 @@
 //! once per instruction set, and the best version is picked at run time. That only reaches code
 //! that is inlined, hence the `#[inline(always)]` on every kernel.
 
-use std::ops::{Add, AddAssign, Mul, Sub};
+use std::ops::{Add, AddAssign, Div, Mul, Sub};
 
 pub const LANES: usize = 16;
 
@@ -94,7 +94,7 @@ macro_rules! lanewise {
         }
     )*};
 }
-lanewise!(Add add, Sub sub, Mul mul);
+lanewise!(Add add, Sub sub, Mul mul, Div div);
 
 impl AddAssign for Lanes {
     #[inline(always)]

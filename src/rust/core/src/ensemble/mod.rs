@@ -58,12 +58,22 @@ impl Ensemble {
     pub fn degrees(&self, run: &Run) -> Result<Vec<f32>> {
         let n = self.tuple_of.len();
         let mut sums = Block::zeros(n, 1);
-        self.add_times(&Block::from_fn(n, 1, |_, _| 1.0), &mut sums, run)?;
+        self.subtract_times(&Block::from_fn(n, 1, |_, _| -1.0), &mut sums, run)?;
         Ok((0..n).map(|i| sums.row(i)[0]).collect())
     }
 
-    /// `sums += E * block`.
-    pub fn add_times(&self, block: &Block, sums: &mut Block, run: &Run) -> Result<()> {
+    /// Enough pairs of spots to connect all that `E` connects.
+    pub fn links(&self) -> impl Iterator<Item = (usize, usize)> + '_ {
+        let mut first_members = vec![None; self.factor.cols()];
+        let memberships = self.tuple_of.iter().enumerate().flat_map(|(spot, &tuple)| {
+            let clusters = sparse::entries(&self.factor, tuple as usize);
+            clusters.filter(|entry| entry.1 > 0.0).map(move |entry| (spot, entry.0))
+        });
+        memberships.map(move |(spot, cluster)| (spot, *first_members[cluster].get_or_insert(spot)))
+    }
+
+    /// `sums -= E * block`.
+    pub fn subtract_times(&self, block: &Block, sums: &mut Block, run: &Run) -> Result<()> {
         let mut by_tuple = Block::zeros(self.factor.rows(), block.cols());
         vectorized!(for (i, &tuple) in self.tuple_of.iter().enumerate() {
             crate::simd::add_scaled(
@@ -77,7 +87,7 @@ impl Ensemble {
         sums.update_rows(|i, row| {
             row.iter_mut()
                 .zip(by_tuple.row(self.tuple_of[i] as usize))
-                .for_each(|(sum, value)| *sum += value);
+                .for_each(|(sum, value)| *sum -= value);
         });
         Ok(())
     }
@@ -108,8 +118,8 @@ mod tests {
                 shared.map(|d| (w[(i, d)] * w[(j, d)]).sqrt()).sum::<f64>()
             });
             let (block, mut sums) = (random_block(n, 3, 1), Block::zeros(n, 3));
-            Ensemble::new(tuples, &weights, &vec![1.0; bases], &run).unwrap().add_times(&block, &mut sums, &run).unwrap();
-            assert_close(&sums.to_mat(), &(matrix * block.to_mat()), 1e-5);
+            Ensemble::new(tuples, &weights, &vec![1.0; bases], &run).unwrap().subtract_times(&block, &mut sums, &run).unwrap();
+            assert_close(&sums.to_mat(), &(-matrix * block.to_mat()), 1e-5);
         }
     }
 }
