@@ -9,7 +9,6 @@ use rayon::prelude::*;
 
 use crate::run::ranges;
 use crate::simd::{add_scaled, dot, vectorized, Lanes, LANES};
-use crate::spare;
 
 /// Rows per parallel task: enough to outweigh the scheduling, few enough to stay in cache.
 pub(crate) const TASK_ROWS: usize = 256;
@@ -20,16 +19,9 @@ pub struct Block {
     cols: usize,
 }
 
-impl Drop for Block {
-    fn drop(&mut self) {
-        spare::give(std::mem::take(&mut self.lanes).into_raw_vec_and_offset().0);
-    }
-}
-
 impl Clone for Block {
     fn clone(&self) -> Self {
-        let mut storage = spare::take(self.lanes.len());
-        storage.par_extend(self.lanes().par_iter().copied().with_min_len(1 << 14));
+        let storage = self.lanes().par_iter().copied().with_min_len(1 << 14).collect();
         Self {
             lanes: Array2::from_shape_vec(self.lanes.dim(), storage).expect("the same shape"),
             cols: self.cols,
@@ -40,9 +32,9 @@ impl Clone for Block {
 impl Block {
     pub fn zeros(rows: usize, cols: usize) -> Self {
         let width = cols.div_ceil(LANES).max(1);
-        let mut storage = spare::take(rows * width);
         // In parallel, since first touching fresh memory costs more than filling it.
-        storage.par_extend(rayon::iter::repeat_n(Lanes::ZERO, rows * width).with_min_len(1 << 14));
+        let storage =
+            rayon::iter::repeat_n(Lanes::ZERO, rows * width).with_min_len(1 << 14).collect();
         let lanes = Array2::from_shape_vec((rows, width), storage);
         Self { lanes: lanes.expect("the length fits the shape"), cols }
     }

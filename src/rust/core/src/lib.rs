@@ -20,7 +20,6 @@ pub mod matrix;
 pub mod run;
 mod simd;
 pub mod solve;
-pub mod spare;
 pub mod sparse;
 pub mod stats;
 #[cfg(test)]
