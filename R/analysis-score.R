@@ -138,31 +138,14 @@ pseudo_r2 <- function(embedding, truth, threads = NULL) {
   if (nlevels(truth) < 2) {
     return(NA_real_)
   }
-  # An orthogonal basis spans the same models, and the optimiser needs far fewer steps on it.
+  # An orthogonal basis spans the same models, and has the unit scale that the core expects.
   decomposition <- qr(cbind(1, embedding))
   basis <- qr.Q(decomposition)[, seq_len(decomposition$rank), drop = FALSE] * sqrt(length(truth))
-  n_parameters <- ncol(basis) * (nlevels(truth) - 1)
-  null_loss <- length(truth) * entropy(tabulate(truth))
-  1 - (multinomial_loss(basis, truth, new_run(threads = threads)) + n_parameters) / null_loss
-}
-
-# The least negative log-likelihood of a multinomial regression. nnet::multinom() finds the same,
-# but without matrix products, which makes it many times slower.
-multinomial_loss <- function(predictors, truth, run) {
-  # optim() asks for the gradient right after the loss at the same point, so the two share work.
-  latest <- NULL
-  loss <- function(coefficients) {
-    latest <<- call_core(
-      "multinomial_loss",
-      predictors = predictors, labels = truth,
-      coefficients = matrix(coefficients, ncol(predictors)), run = run
-    )
-    latest$loss
-  }
-  gradient <- function(coefficients) latest$gradient
-  best <- stats::optim(
-    numeric(ncol(predictors) * nlevels(truth)), loss, gradient,
-    method = "L-BFGS-B", control = list(maxit = 3000, lmm = 30, factr = 1e9)
+  # nnet::multinom() finds the same, but many times more slowly.
+  mean_loss <- call_core(
+    "multinomial_loss",
+    predictors = basis, labels = truth, n_classes = nlevels(truth), run = new_run(threads = threads)
   )
-  best$value * length(truth)
+  n_parameters <- ncol(basis) * (nlevels(truth) - 1)
+  1 - (mean_loss + n_parameters / length(truth)) / entropy(tabulate(truth))
 }

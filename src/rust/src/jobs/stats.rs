@@ -57,12 +57,8 @@ pub fn silhouette(job: Silhouette, run: &Run) -> Result<Output> {
     Ok(stats::mean_silhouette(&job.points, &job.group.labels(), job.n_groups, run)?.into())
 }
 
-record! {
-    Multinomial<'a> { predictors: MatRef<'a, f64>, labels: Indices<'a>, coefficients: MatRef<'a, f64> }
-}
+record!(Multinomial<'a> { predictors: MatRef<'a, f64>, labels: Indices<'a>, n_classes: usize });
 
 pub fn multinomial_loss(job: Multinomial, run: &Run) -> Result<Output> {
-    let (loss, gradient) =
-        stats::multinomial_loss(job.predictors, &job.labels.labels(), job.coefficients, run)?;
-    Ok(named!(loss = loss, gradient = gradient))
+    Ok(stats::multinomial_loss(job.predictors, &job.labels.labels(), job.n_classes, run)?.into())
 }
