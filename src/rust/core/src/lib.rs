@@ -17,6 +17,7 @@ pub mod geometry;
 pub mod graph;
 pub mod linalg;
 pub mod matrix;
+mod prefetch;
 pub mod run;
 mod simd;
 pub mod solve;

@@ -6,12 +6,8 @@ use rand::Rng;
 use crate::matrix::{Derived, Operator};
 use crate::run::even_sample;
 use crate::simd::LANES;
-use crate::solve::{form_matrix, top_eigen, Laplacian, Spectrum};
+use crate::solve::{decompose, is_small, lanczos, Laplacian, Spectrum};
 use crate::{Block, Result, Run, Sparse};
-
-fn apply(x: &Operator, laplacian: &Laplacian, block: &Block, run: &Run) -> Result<Block> {
-    x.transpose_times(&laplacian.smooth(x.times(block), run)?, run)
-}
 
 pub fn loadings(
     x: &Operator,
@@ -20,29 +16,37 @@ pub fn loadings(
     tolerance: f64,
     run: &Run,
 ) -> Result<Spectrum> {
+    if is_small(x.n_features(), rank, run) {
+        return decompose(&gram(x, laplacian, run)?, rank);
+    }
     // Random over spots, not features, so that the order of the features does not matter.
-    let start = || {
-        let mut rng = run.rng(0);
-        let mut noise = Block::zeros(x.n_spots(), LANES);
-        (0..x.n_spots()).for_each(|i| noise.row_mut(i).fill_with(|| rng.random_range(-1.0..1.0)));
-        x.transpose_times(&noise, run)
-    };
-    top_eigen(x.n_features(), rank, tolerance, start, |block| apply(x, laplacian, block, run), run)
+    let start = x.transpose_times(&noise(x.n_spots(), run), run)?;
+    let apply = |block: &Block| x.transpose_times(&laplacian.smooth(x.times(block), run)?, run);
+    lanczos(start, rank, tolerance, apply, run)
 }
 
 /// `X' K X`. It adds up over sections, which is how a cohort is fitted.
 pub fn gram(x: &Operator, laplacian: &Laplacian, run: &Run) -> Result<Block> {
-    form_matrix(x.n_features(), |block| apply(x, laplacian, block, run), run)
+    let size = x.n_features();
+    let mut gram = Block::zeros(size, size);
+    for (features, panel) in x.panels(2 * LANES) {
+        run.progress(features.start, size)?;
+        gram.set_columns(features.start, &x.transpose_times(&laplacian.smooth(panel, run)?, run)?);
+    }
+    Ok(gram)
 }
 
 pub fn gram_loadings(gram: &Block, rank: usize, tolerance: f64, run: &Run) -> Result<Spectrum> {
-    let start = || {
-        let mut rng = run.rng(0);
-        let noise: Vec<f32> =
-            (0..gram.rows() * LANES).map(|_| rng.random_range(-1.0..1.0)).collect();
-        Ok(Block::from_fn(gram.rows(), LANES, |i, j| noise[i * LANES + j]))
-    };
-    top_eigen(gram.rows(), rank, tolerance, start, |block| Ok(gram.times(block)), run)
+    if is_small(gram.rows(), rank, run) {
+        return decompose(gram, rank);
+    }
+    lanczos(noise(gram.rows(), run), rank, tolerance, |block| Ok(gram.times(block)), run)
+}
+
+fn noise(rows: usize, run: &Run) -> Block {
+    let (mut rng, mut noise) = (run.rng(0), Block::zeros(rows, LANES));
+    (0..rows).for_each(|i| noise.row_mut(i).fill_with(|| rng.random_range(-1.0..1.0)));
+    noise
 }
 
 /// The Laplacian of `n` spots without edges.

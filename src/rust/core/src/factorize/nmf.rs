@@ -6,6 +6,7 @@ use rayon::prelude::*;
 use super::{graphpca, Convergence, Factorization, Stopping};
 use crate::linalg::inner;
 use crate::matrix::Operator;
+use crate::prefetch::Prefetcher;
 use crate::run::patch_sample;
 use crate::simd::{add_scaled, dot, vectorized, Lanes, LANES};
 use crate::solve::Laplacian;
@@ -220,12 +221,14 @@ fn update_spots(
     laplacian: &Laplacian,
     sweeps: usize,
 ) {
-    let (rank, width) = (h.cols(), h.width());
+    let (rank, width, ahead) = (h.cols(), h.width(), Prefetcher::new());
     next.tasks_mut().for_each(|(rows, lanes)| {
         let [mut values, mut targets] = [(); 2].map(|()| vec![Group::default(); rank]);
         vectorized!(
             for (first, group) in rows.step_by(GROUP).zip(lanes.chunks_mut(GROUP * width)) {
                 for (i, row) in (first..).zip(group.chunks_exact_mut(width)) {
+                    ahead.later_neighbours(&laplacian.graph, h.lanes(), width, i);
+                    ahead.later_row(projected.lanes(), width, i);
                     sparse::gather(sparse::row(&laplacian.graph, i), h.lanes(), row);
                     add_scaled(row, 1.0, projected.row_lanes(i));
                 }

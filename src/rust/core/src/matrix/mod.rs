@@ -15,7 +15,7 @@ mod transform;
 pub use derived::Derived;
 pub use imputed::Imputed;
 pub use operator::Operator;
-pub use pack::{Layout, Scaling};
+pub use pack::{project, Layout, Scaling};
 pub use pooled::Pooled;
 pub use source::{Column, Compressed, OwnedColumns, Part, Source, Storage};
 pub use summary::{summarize, Findings, Moments, Summary};

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use super::transform::MOST_NODES;
 use crate::block::TASK_ROWS;
 use crate::run::ranges;
-use crate::simd::{add_scaled, dot};
+use crate::simd::{add_scaled, dot, vectorized};
 use crate::{sparse, Block, Result, Run, Sparse};
 
 pub enum Operator {
@@ -114,28 +114,7 @@ impl Operator {
 
     pub fn squared_norm(&self) -> f64 {
         match self {
-            Self::Sparse { entries, offsets } => {
-                let m = offsets.cols();
-                // A spot picks up a few adjacent offsets, so only their products are needed.
-                let with_next = |a: usize| {
-                    let next = (a..offsets.rows()).take(MOST_NODES);
-                    next.map(|b| dot(offsets.row_lanes(a), offsets.row_lanes(b))).collect()
-                };
-                let band: Vec<Vec<f64>> = (0..offsets.rows()).map(with_next).collect();
-                let of_row = |i: usize| {
-                    let row = || sparse::entries(entries, i).map(|(j, x)| (j, f64::from(x)));
-                    let own = sparse::row(entries, i).0.partition_point(|&j| (j as usize) < m);
-                    let with_offset = |(j, x): (usize, f64), offset: usize| match j.checked_sub(m) {
-                        Some(other) => x * band[other.min(offset)][other.abs_diff(offset)],
-                        None => 2.0 * x * f64::from(offsets.row(offset)[j]),
-                    };
-                    let mixed = row().skip(own).map(|(j, x)| {
-                        x * row().map(|entry| with_offset(entry, j - m)).sum::<f64>()
-                    });
-                    row().take(own).map(|(_, x)| x * x).sum::<f64>() + mixed.sum::<f64>()
-                };
-                (0..entries.rows()).into_par_iter().map(of_row).collect::<Vec<f64>>().iter().sum()
-            }
+            Self::Sparse { entries, offsets } => sparse_squared_norm(entries, offsets),
             Self::Dense(block) => block.dot(block),
             Self::Factored { scores, loadings } => crate::linalg::inner(
                 scores.cross(scores).as_ref(),
@@ -143,6 +122,37 @@ impl Operator {
             ),
         }
     }
+}
+
+fn sparse_squared_norm(entries: &Sparse, offsets: &Block) -> f64 {
+    let m = offsets.cols();
+    // A spot picks up a few adjacent offsets, so only their products are needed.
+    let with_next = |a: usize| {
+        let next = (a..offsets.rows()).take(MOST_NODES);
+        next.map(|b| dot(offsets.row_lanes(a), offsets.row_lanes(b))).collect()
+    };
+    let band: Vec<Vec<f64>> = (0..offsets.rows()).map(with_next).collect();
+    let of_spot = |spot: usize| {
+        let (columns, values) = sparse::row(entries, spot);
+        let n_own = columns.iter().rposition(|&j| (j as usize) < m).map_or(0, |last| last + 1);
+        let (features, own) = (&columns[..n_own], &values[..n_own]);
+        let picked = columns[n_own..]
+            .iter()
+            .zip(&values[n_own..])
+            .map(|(&j, &weight)| (j as usize - m, f64::from(weight)));
+        let mut sum: f64 = own.iter().map(|&x| f64::from(x).powi(2)).sum();
+        for (a, weight) in picked.clone() {
+            let offset = offsets.row(a);
+            let with_own =
+                features.iter().zip(own).map(|(&j, x)| f64::from(x * offset[j as usize]));
+            let with_picked =
+                picked.clone().map(|(b, other)| other * band[a.min(b)][a.abs_diff(b)]);
+            sum += weight * (2.0 * with_own.sum::<f64>() + with_picked.sum::<f64>());
+        }
+        sum
+    };
+    let tasks = ranges(entries.rows(), TASK_ROWS).into_par_iter();
+    tasks.map(|spots| spots.map(of_spot).sum()).collect::<Vec<f64>>().iter().sum()
 }
 
 /// `taken` counts each spot's entries in the panels before, which saves a search in every row.
@@ -157,7 +167,8 @@ fn next_panel(
     let mut block = Block::zeros(entries.rows(), features.len());
     let width = block.width();
     block.tasks_mut().zip(taken.par_chunks_mut(TASK_ROWS)).for_each(|((spots, lanes), taken)| {
-        for ((spot, row), taken) in spots.zip(lanes.chunks_exact_mut(width)).zip(taken) {
+        vectorized!(for ((spot, row), taken) in spots.zip(lanes.chunks_exact_mut(width)).zip(taken)
+        {
             let (columns, values) = sparse::row(entries, spot);
             if has_offsets {
                 let backwards = columns.iter().map(|&j| j as usize).zip(values).rev();
@@ -170,7 +181,7 @@ fn next_panel(
                 row[j as usize - features.start] += values[*taken];
                 *taken += 1;
             }
-        }
+        })
     });
     block
 }

@@ -6,6 +6,7 @@ use std::sync::Mutex;
 use faer::MatRef;
 
 use super::{summarize, Column, Operator, Source, Transform};
+use crate::simd::{add_scaled, vectorized, Lanes};
 use crate::{sparse, Block, Error, Result, Run};
 
 /// `(value - centre) * weight`, each features × batches.
@@ -40,6 +41,28 @@ impl Operator {
     }
 }
 
+/// The product with `loadings` of the operator that [`Operator::pack`] would make, in one pass over
+/// the source and without that operator.
+pub fn project(
+    source: &Source,
+    transform: &Transform,
+    scaling: &Scaling,
+    loadings: &Block,
+    run: &Run,
+) -> Result<Block> {
+    let packer = Packer::new(transform, scaling);
+    let offsets = packer.offsets.times(loadings);
+    let mut scores = Block::zeros(source.n_spots, loadings.cols());
+    let rows = scores.lanes_mut().chunks_exact_mut(loadings.width());
+    packer.fill(source, rows, run, |row, column, values| {
+        vectorized!({
+            sparse::gather((column.features, values), loadings.lanes(), row);
+            packer.add_offsets(column.spot, &offsets, row);
+        })
+    })?;
+    Ok(scores)
+}
+
 struct Packer<'a> {
     transform: &'a Transform<'a>,
     weights: Block,
@@ -62,6 +85,13 @@ impl<'a> Packer<'a> {
     fn offsets_of(&self, spot: usize) -> impl Iterator<Item = (usize, f32)> {
         let first = self.transform.batches[spot] as usize * self.transform.n_nodes();
         self.transform.nodes(spot).map(move |(node, weight)| (first + node, weight))
+    }
+
+    #[inline(always)]
+    fn add_offsets(&self, spot: usize, offsets: &Block, row: &mut [Lanes]) {
+        for (offset, weight) in self.offsets_of(spot) {
+            add_scaled(row, weight, offsets.row_lanes(offset));
+        }
     }
 
     /// Passes each column, with its values less their offsets, to `store` with its spot's row.
@@ -93,9 +123,7 @@ impl<'a> Packer<'a> {
             block.lanes_mut().chunks_exact_mut(width),
             run,
             |row, column, values| {
-                for (offset, weight) in self.offsets_of(column.spot) {
-                    crate::simd::add_scaled(row, weight, self.offsets.row_lanes(offset));
-                }
+                vectorized!(self.add_offsets(column.spot, &self.offsets, row));
                 let row: &mut [f32] = bytemuck::cast_slice_mut(row);
                 column.features.iter().zip(values).for_each(|(&j, value)| row[j as usize] += value);
             },
@@ -177,6 +205,8 @@ mod tests {
             operator.panels(7).for_each(|(features, panel)| whole.set_columns(features.start, &panel));
             assert_close(&whole.to_mat(), &expected, 1e-4);
             assert_close(&operator.times(&right).to_mat(), &(&expected * right.to_mat()), 1e-4);
+            let projected = project(&source, &transform, &scaling, &right, &run).unwrap();
+            assert_close(&projected.to_mat(), &(&expected * right.to_mat()), 1e-4);
             let product = operator.transpose_times(&tall, &run).unwrap();
             assert_close(&product.to_mat(), &(expected.transpose() * tall.to_mat()), 1e-4);
             assert!((operator.squared_norm() / expected.squared_norm_l2() - 1.0).abs() < 1e-4);

@@ -1,5 +1,6 @@
 //! Features × spots values, borrowed from the caller or served by it in blocks.
 
+use crate::prefetch::Prefetcher;
 use crate::run::ranges;
 use crate::{Error, Result, Run, Thresholds};
 
@@ -38,6 +39,8 @@ pub struct Part<'a> {
     /// Each row's feature, or `UNUSED`.
     features: Vec<u32>,
     features_ascend: bool,
+    /// Each row is the feature of its own number.
+    keeps_rows: bool,
     /// (column, spot) pairs, in the order in which they are read.
     columns: Vec<(usize, usize)>,
 }
@@ -68,6 +71,7 @@ impl<'a> Part<'a> {
     ) -> Self {
         let features: Vec<u32> = features.map(|f| f.map_or(UNUSED, |f| f as u32)).collect();
         let features_ascend = features.iter().filter(|&&feature| feature != UNUSED).is_sorted();
+        let keeps_rows = features.iter().copied().eq(0..features.len() as u32);
         let mut columns: Vec<_> =
             spots.enumerate().filter_map(|(j, spot)| Some((j, spot?))).collect();
         // Disks are fast in stored order. In memory, spot order makes sums independent of it.
@@ -75,11 +79,16 @@ impl<'a> Part<'a> {
             use rayon::slice::ParallelSliceMut;
             columns.par_sort_unstable_by_key(|column| column.1);
         }
-        Self { storage, features, features_ascend, columns }
+        Self { storage, features, features_ascend, keeps_rows, columns }
     }
 
-    /// Writes a column's used, non-zero entries to the start of `buffer`, and counts them.
-    fn decode(&self, storage: &Storage, column: usize, buffer: &mut Buffer) -> Result<usize> {
+    /// A column's used, non-zero entries. They go through `buffer` unless they can be borrowed.
+    fn decode<'b>(
+        &self,
+        storage: &'b Storage,
+        column: usize,
+        buffer: &'b mut Buffer,
+    ) -> Result<(&'b [u32], &'b [f64])> {
         let n_rows = self.features.len();
         let dense = column * n_rows..(column + 1) * n_rows;
         let features = self.features.iter().copied();
@@ -91,6 +100,9 @@ impl<'a> Part<'a> {
             }
             Storage::Sparse(sparse) => {
                 let (rows, values) = sparse.checked_column(column, n_rows)?;
+                if self.keeps_rows && !values.iter().fold(false, |any, &x| any | (x == 0.0)) {
+                    return Ok((bytemuck::cast_slice(rows), values));
+                }
                 let features = rows.iter().map(|&row| self.features[row as usize]);
                 buffer.fill(features.zip(values.iter().copied()))
             }
@@ -101,18 +113,39 @@ impl<'a> Part<'a> {
         if !self.features_ascend {
             buffer.sort(length);
         }
-        Ok(length)
+        Ok((&buffer.features[..length], &buffer.values[..length]))
+    }
+}
+
+impl Storage<'_> {
+    /// Asks for one of the `coming` columns, and for where a later one starts.
+    fn prefetch(&self, coming: &[(usize, usize)], n_rows: usize, ahead: Prefetcher) {
+        let (Some(&(soon, _)), Some(&(later, _))) = (coming.get(4), coming.get(8)) else { return };
+        match self {
+            Self::Real(values) => ahead.start_of(&values[soon * n_rows..][..n_rows]),
+            Self::Integer(values) => ahead.start_of(&values[soon * n_rows..][..n_rows]),
+            Self::Sparse(sparse) => {
+                ahead.item(sparse.starts, later);
+                if let Some((rows, values)) = sparse.column(soon) {
+                    ahead.start_of(rows);
+                    ahead.start_of(values);
+                }
+            }
+            Self::Served { .. } => {}
+        }
     }
 }
 
 impl<'a> Compressed<'a> {
+    fn column(&self, column: usize) -> Option<(&'a [i32], &'a [f64])> {
+        let ends = self.starts.get(column..column + 2)?;
+        let span = usize::try_from(ends[0]).ok()?..usize::try_from(ends[1]).ok()?;
+        self.rows.get(span.clone()).zip(self.values.get(span))
+    }
+
     fn checked_column(&self, column: usize, n_rows: usize) -> Result<(&'a [i32], &'a [f64])> {
-        let slices = self.starts.get(column..column + 2).and_then(|ends| {
-            let span = usize::try_from(ends[0]).ok()?..usize::try_from(ends[1]).ok()?;
-            self.rows.get(span.clone()).zip(self.values.get(span))
-        });
         let (rows, values) =
-            slices.ok_or(Error::Malformed("its column offsets are out of range"))?;
+            self.column(column).ok_or(Error::Malformed("its column offsets are out of range"))?;
         // Without an early exit this loop vectorises.
         if rows.iter().zip(rows.iter().skip(1)).fold(false, |bad, (a, b)| bad | (a >= b)) {
             return Err(Error::Malformed("its row indices are unsorted or repeated"));
@@ -160,6 +193,7 @@ impl Source<'_> {
         step: impl Fn(&mut A, Column) + Sync,
         mut merge: impl FnMut(A),
     ) -> Result<()> {
+        let ahead = Prefetcher::new();
         let mut read = |part: &Part, storage: &Storage, columns: &[(usize, usize)]| {
             let n_rows = part.features.len();
             let per_column = match storage {
@@ -171,9 +205,9 @@ impl Source<'_> {
             let fold_task = |task: &std::ops::Range<usize>| {
                 let mut buffer = Buffer { features: vec![0; n_rows], values: vec![0.0; n_rows] };
                 let mut state = start();
-                for &(column, spot) in &columns[task.clone()] {
-                    let length = part.decode(storage, column, &mut buffer)?;
-                    let (features, values) = (&buffer.features[..length], &buffer.values[..length]);
+                for (place, &(column, spot)) in task.clone().zip(&columns[task.clone()]) {
+                    storage.prefetch(&columns[place..], n_rows, ahead);
+                    let (features, values) = part.decode(storage, column, &mut buffer)?;
                     step(&mut state, Column { spot, features, values });
                 }
                 Ok(state)

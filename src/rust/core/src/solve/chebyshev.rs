@@ -5,15 +5,12 @@
 use rayon::prelude::*;
 
 use super::Laplacian;
-use crate::simd::{vectorized, Lanes};
-use crate::sparse::{self, gather};
-use crate::{Block, Result, Run};
+use crate::prefetch::Prefetcher;
+use crate::simd::{add_scaled, vectorized};
+use crate::{sparse, Block, Result, Run};
 
 /// Past this, more than 200 steps would be needed.
 pub(super) const MAX_CONTRACTION: f32 = 0.9985;
-
-/// Along the curve, most neighbours lie within this many rows.
-const LOOK_AHEAD: usize = 1024;
 
 /// An upper bound on the spectral radius of `J = (I + D)⁻¹ A`. For any positive `v`, the largest
 /// `(J v)ᵢ / vᵢ` is one (Collatz and Wielandt), and a few power steps make it tight.
@@ -27,8 +24,8 @@ pub(super) fn contraction(laplacian: &Laplacian) -> f32 {
             (sum / (1.0 + degree)).max(1e-20)
         };
         let next: Vec<f32> = laplacian.degrees.par_iter().enumerate().map(step).collect();
-        bound =
-            bound.min(next.iter().zip(&vector).map(|(next, last)| next / last).fold(0.0, f32::max));
+        let ratios = next.par_iter().zip(&vector).map(|(next, last)| next / last);
+        bound = bound.min(ratios.reduce(|| 0.0, f32::max));
         vector = next;
     }
     bound
@@ -45,6 +42,7 @@ pub(super) fn solve(
     let steps = ((laplacian.tolerance / 2.0).ln() / rate.ln()).ceil().max(1.0) as usize;
     // Starting from B keeps constant columns exact.
     let (mut current, mut previous) = (right.clone(), Block::zeros(right.rows(), right.cols()));
+    let sweep = [sweep::<1>, sweep::<2>, sweep::<3>, sweep::<4>][right.width() - 1];
     let mut weight = 1.0;
     for step in 0..steps {
         run.check()?;
@@ -55,24 +53,32 @@ pub(super) fn solve(
     Ok(current)
 }
 
-/// `previous += weight * (jacobi(current) - previous)`, in one pass over memory.
-fn sweep(laplacian: &Laplacian, right: &Block, current: &Block, previous: &mut Block, weight: f32) {
-    let (width, source) = (right.width(), current.lanes());
+/// `previous += weight * (jacobi(current) - previous)`, in one pass over memory. Rows hold `WIDTH`
+/// vectors.
+fn sweep<const WIDTH: usize>(
+    laplacian: &Laplacian,
+    right: &Block,
+    current: &Block,
+    previous: &mut Block,
+    weight: f32,
+) {
+    let (graph, source, right, ahead) =
+        (&laplacian.graph, current.lanes(), right.lanes(), Prefetcher::new());
     previous.tasks_mut().for_each(|(rows, lanes)| {
-        let mut sums = [Lanes::ZERO; 4];
-        let sums = &mut sums[..width];
-        let right = right.lanes()[rows.start * width..].chunks_exact(width);
-        vectorized!(for ((i, row), right) in rows.zip(lanes.chunks_exact_mut(width)).zip(right) {
-            // The processor can't foresee the neighbours, but it does follow this steady read ahead.
-            for lanes in
-                source.get((i + LOOK_AHEAD) * width..).unwrap_or_default().iter().take(width)
-            {
-                std::hint::black_box(lanes.0[0]);
+        let (source_rows, right_rows) =
+            (source.as_chunks::<WIDTH>().0, right.as_chunks::<WIDTH>().0);
+        vectorized!(for (k, i) in rows.enumerate() {
+            ahead.later_neighbours(graph, source, WIDTH, i);
+            ahead.later_row(right, WIDTH, i);
+            ahead.later_row(lanes, WIDTH, k);
+            let (neighbours, weights) = sparse::row(graph, i);
+            let mut sums = right_rows[i];
+            for (&j, &weight) in neighbours.iter().zip(weights) {
+                add_scaled(&mut sums, weight, &source_rows[j as usize]);
             }
-            gather(sparse::row(&laplacian.graph, i), source, sums);
             let scale = weight / (1.0 + laplacian.degrees[i]);
-            for ((value, &sum), &right) in row.iter_mut().zip(&*sums).zip(right) {
-                *value = (sum + right) * scale + *value * (1.0 - weight);
+            for (value, sum) in lanes[k * WIDTH..][..WIDTH].iter_mut().zip(sums) {
+                *value = sum * scale + *value * (1.0 - weight);
             }
         })
     });

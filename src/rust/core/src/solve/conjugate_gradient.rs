@@ -152,9 +152,8 @@ fn update<const N: usize>(
         let mut sums = zeros;
         vectorized!(for (i, row) in rows.zip(lanes.chunks_exact_mut(width)) {
             for (v, (value, &other)) in row.iter_mut().zip(source.row_lanes(i)).enumerate() {
-                let terms = f(i, v, value, other);
-                for k in 0..N {
-                    sums[k][v] += terms[k];
+                for (sum, term) in sums.iter_mut().zip(f(i, v, value, other)) {
+                    sum[v] += term;
                 }
             }
         });

@@ -8,7 +8,6 @@ use rand::Rng;
 
 use crate::block::cross;
 use crate::linalg::{fix_signs, symmetric_eigen, Eigen};
-use crate::run::ranges;
 use crate::simd::LANES;
 use crate::{Block, Result, Run};
 
@@ -22,40 +21,35 @@ pub struct Spectrum {
     pub traces: Vec<f64>,
 }
 
-/// The operator's matrix, from its products with the columns of the identity.
-pub fn form_matrix(
-    size: usize,
-    apply: impl Fn(&Block) -> Result<Block>,
-    run: &Run,
-) -> Result<Block> {
-    let mut matrix = Block::zeros(size, size);
-    for panel in ranges(size, 2 * LANES) {
-        run.progress(panel.start, size)?;
-        let identity = Block::from_fn(size, panel.len(), |i, j| f32::from(i == panel.start + j));
-        matrix.set_columns(panel.start, &apply(&identity)?);
-    }
-    Ok(matrix)
+/// How many vectors a restart keeps, and how many the basis holds.
+fn basis_sizes(rank: usize) -> (usize, usize) {
+    let kept = (rank + rank / 2 + LANES).next_multiple_of(LANES);
+    (kept, kept + kept.max(6 * LANES))
 }
 
-/// Stops when each residual is within `tolerance` of its eigenvalue. `start` makes 16 columns.
-pub fn top_eigen(
-    size: usize,
+/// Whether an operator is for [`decompose`], and not for [`lanczos`].
+pub fn is_small(size: usize, rank: usize, run: &Run) -> bool {
+    size <= run.thresholds.formed_operator.max(basis_sizes(rank).1 + 2 * LANES)
+}
+
+pub fn decompose(matrix: &Block, rank: usize) -> Result<Spectrum> {
+    let eigen = symmetric_eigen(matrix.to_mat().as_ref())?;
+    let (values, mut vectors) =
+        (eigen.values[..rank].to_vec(), eigen.vectors.subcols(0, rank).to_owned());
+    fix_signs(&mut vectors);
+    Ok(Spectrum { traces: vec![values.iter().sum()], values, vectors, converged: true })
+}
+
+/// Stops when each residual is within `tolerance` of its eigenvalue. `start` has 16 columns.
+pub fn lanczos(
+    start: Block,
     rank: usize,
     tolerance: f64,
-    start: impl FnOnce() -> Result<Block>,
     apply: impl Fn(&Block) -> Result<Block>,
     run: &Run,
 ) -> Result<Spectrum> {
-    let kept = (rank + rank / 2 + LANES).next_multiple_of(LANES);
-    let capacity = kept + kept.max(6 * LANES);
-    let mut spectrum = if size <= run.thresholds.formed_operator.max(capacity + 2 * LANES) {
-        let eigen = symmetric_eigen(form_matrix(size, apply, run)?.to_mat().as_ref())?;
-        let values = eigen.values[..rank].to_vec();
-        let vectors = eigen.vectors.subcols(0, rank).to_owned();
-        Spectrum { traces: vec![values.iter().sum()], values, vectors, converged: true }
-    } else {
-        Lanczos::new(start()?, capacity, run).iterate(rank, kept, tolerance, apply)?
-    };
+    let (kept, capacity) = basis_sizes(rank);
+    let mut spectrum = Lanczos::new(start, capacity, run).iterate(rank, kept, tolerance, apply)?;
     fix_signs(&mut spectrum.vectors);
     Ok(spectrum)
 }
@@ -179,8 +173,8 @@ mod tests {
             let (run, factor) = (Run::new(0), random_block(1 << power, size, 1));
             let matrix = factor.cross(&factor);
             let operator = Block::from_mat(matrix.as_ref());
-            let start = || Ok(random_block(size, LANES, 2));
-            let spectrum = top_eigen(size, rank, 1e-5, start, |block| Ok(operator.times(block)), &run).unwrap();
+            let start = random_block(size, LANES, 2);
+            let spectrum = lanczos(start, rank, 1e-5, |block| Ok(operator.times(block)), &run).unwrap();
             assert!(spectrum.converged);
             let exact = symmetric_eigen(matrix.as_ref()).unwrap().values;
             let scaled = Mat::from_fn(size, rank, |i, j| spectrum.vectors[(i, j)] * exact[j]);

@@ -5,7 +5,7 @@ mod components;
 mod conjugate_gradient;
 mod eigen;
 
-pub use eigen::{form_matrix, top_eigen, Spectrum};
+pub use eigen::{decompose, is_small, lanczos, Spectrum};
 
 use std::sync::OnceLock;
 
@@ -13,6 +13,7 @@ use rayon::prelude::*;
 
 use self::components::Components;
 use crate::ensemble::Ensemble;
+use crate::prefetch::Prefetcher;
 use crate::run::ranges;
 use crate::simd::vectorized;
 use crate::{sparse, Block, Result, Run, Sparse};
@@ -66,9 +67,10 @@ impl Laplacian {
     /// `result = L * block`. The graph's share sums `weight * (own - neighbour)` edge by edge: as
     /// `D z - A z`, a smooth `z` would leave little but the rounding of two large terms.
     fn times_into(&self, block: &Block, result: &mut Block, run: &Run) -> Result<()> {
-        let (source, width) = (block.lanes(), block.width());
+        let (source, width, ahead) = (block.lanes(), block.width(), Prefetcher::new());
         result.tasks_mut().for_each(|(rows, lanes)| {
             vectorized!(for (i, row) in rows.zip(lanes.chunks_exact_mut(width)) {
+                ahead.later_neighbours(&self.graph, source, width, i);
                 let (neighbours, weights) = sparse::row(&self.graph, i);
                 for (v, target) in row.iter_mut().enumerate() {
                     let own = source[i * width + v];
