@@ -18,6 +18,9 @@ lacking <- packages[!mapply(is_satisfied, packages, minimums)]
 bioconductor <- scan("tools/bioconductor.txt", "", comment.char = "#", quiet = TRUE)
 lacking <- ifelse(lacking %in% bioconductor, "bioconductor", sprintf("r-%s", tolower(lacking)))
 
+# Left alone, the solver may give sf an old sqlite, whose library hides the one that GDAL needs.
+lacking <- c(lacking, if ("r-sf" %in% lacking) "sqlite>=3.45")
+
 # R CMD build and R CMD check call these for the vignettes.
 programs <- if ("Config/Needs/check" %in% fields) c("pandoc", "qpdf") else character()
 writeLines(unique(c(lacking, programs[!nzchar(Sys.which(programs))])))
