@@ -16,6 +16,7 @@ const CLEARANCE: f64 = 0.1;
 const MARGIN: f64 = 0.5;
 /// Taubin's smoothing: each step inwards is followed by one outwards, so that nothing shrinks.
 const SMOOTHING: [f64; 6] = [0.5, -0.5, 0.5, -0.5, 0.5, -0.5];
+const TIGHTENING: [f64; 12] = [0.75; 12];
 
 pub struct Borders<'a> {
     mesh: &'a Mesh,
@@ -42,10 +43,20 @@ impl<'a> Borders<'a> {
         let once = |&edge: &usize| borders.is_shared(edge) && edge < mesh.twin(edge);
         borders.shared = (0..mesh.edges.len()).into_par_iter().filter(once).collect();
         borders.place(Self::share_by_density);
-        for step in SMOOTHING {
-            borders.place(|borders, edge| borders.smoothed_share(edge, step));
+        borders.smoothed(&SMOOTHING)
+    }
+
+    /// The borders drawn taut. That shrinks small patches, but it also removes the chance bulges
+    /// that would be the nearest point for every distant spot.
+    pub fn taut(self) -> Self {
+        self.smoothed(&TIGHTENING)
+    }
+
+    fn smoothed(mut self, steps: &[f64]) -> Self {
+        for &step in steps {
+            self.place(|borders, edge| borders.smoothed_share(edge, step));
         }
-        borders
+        self
     }
 
     /// Whether the edge leaves its start's region, for another or for a gap.

@@ -34,7 +34,7 @@ fn site_distances(sites: &Sites, min_spots: usize, run: &Run) -> Result<Vec<f64>
     let links = mesh.as_ref().map_or_else(|| solid::links(sites, run), |mesh| Ok(mesh.links()))?;
     let labels = settled_labels(sites, &links, min_spots);
     let crossings: Vec<[f64; 3]> = if let Some(mesh) = &mesh {
-        let borders = Borders::new(mesh, &labels);
+        let borders = Borders::new(mesh, &labels).taut();
         borders
             .shared
             .iter()
@@ -47,6 +47,9 @@ fn site_distances(sites: &Sites, min_spots: usize, run: &Run) -> Result<Vec<f64>
             .collect()
     };
 
+    if crossings.is_empty() {
+        return Ok(vec![f64::NAN; sites.points.len()]);
+    }
     let mut distances = nearest_distances(&sites.points, &crossings, run)?;
     for [a, b] in crossed(&links, &sites.labels) {
         for stray in [a, b].into_iter().filter(|&site| labels[site] != sites.labels[site]) {
@@ -64,9 +67,6 @@ fn crossed<'a>(links: &'a [Link], labels: &'a [u32]) -> impl Iterator<Item = [us
 }
 
 fn nearest_distances(points: &[[f64; 3]], targets: &[[f64; 3]], run: &Run) -> Result<Vec<f64>> {
-    if targets.is_empty() {
-        return Ok(vec![f64::NAN; points.len()]);
-    }
     let tree: ImmutableKdTree<f64, 3> = ImmutableKdTree::new_from_slice_parallel(targets)
         .map_err(|error| Error::Input(format!("Can't index the border: {error}")))?;
     let nearest = |point: &[f64; 3]| {

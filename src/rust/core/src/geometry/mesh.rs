@@ -130,8 +130,11 @@ impl Mesh {
             .unzip();
         // A median first, so that a lone cell in a gap passes its spacing to no other.
         let mut spacings = self.pool(&thirds, median);
-        let widest = SPARSEST * median(&mut thirds);
-        spacings.iter_mut().for_each(|spacing| *spacing = spacing.min(widest));
+        let typical = median(&mut thirds);
+        for spacing in &mut spacings {
+            // A site far from all others may be joined to the frame alone.
+            *spacing = if *spacing > 0.0 { spacing.min(SPARSEST * typical) } else { typical };
+        }
         let mean = |values: &mut [f64]| values.iter().sum::<f64>() / values.len() as f64;
         let spacings = self.pool(&self.pool(&spacings, mean), mean);
 

@@ -46,7 +46,9 @@ pub fn patches(map: &Map, run: &Run) -> Result<Patches> {
         let mesh = Mesh::new(sites, run)?;
         let links = mesh.links();
         let pieces = Pieces::new(sites, &links);
-        let is_stray = |piece: usize| pieces.sizes[piece] < map.min_spots.max(1);
+        // A section that is one point has no spacing, and so no area.
+        let is_point = sites.points.len() == 1;
+        let is_stray = |piece: usize| is_point || pieces.sizes[piece] < map.min_spots.max(1);
         let mut kept: Vec<usize> = (0..pieces.sizes.len()).filter(|&i| !is_stray(i)).collect();
         kept.sort_by_key(|&piece| (sites.labels[piece], Reverse(pieces.sizes[piece])));
         let mut numbers = vec![None; pieces.sizes.len()];

@@ -5,8 +5,10 @@ use super::Link;
 
 /// A stray joins a piece that it touches, or in the next round one that another stray has joined.
 const ROUNDS: usize = 2;
-/// A label with more than this share of its spots in small pieces is scattered by nature.
-const SCATTERED: f64 = 1.0 / 3.0;
+/// A label is scattered by nature, and has no strays, if its small pieces hold more than these
+/// shares of its own spots and of the section's.
+const SCATTERED_OF_LABEL: f64 = 1.0 / 3.0;
+const SCATTERED_OF_SECTION: f64 = 0.02;
 
 /// Disjoint sets, each known by its lowest member.
 pub struct Forest(Vec<u32>);
@@ -91,9 +93,11 @@ pub fn settled_labels(sites: &Sites, links: &[Link], min_spots: usize) -> Vec<u3
             small[label as usize] += size as f64;
         }
     }
+    let section: f64 = all.iter().sum();
     let hosts = pieces.absorb(links, |piece| {
         let label = sites.labels[piece] as usize;
-        pieces.sizes[piece] < min_spots && small[label] <= SCATTERED * all[label]
+        let scattered = (SCATTERED_OF_LABEL * all[label]).max(SCATTERED_OF_SECTION * section);
+        pieces.sizes[piece] < min_spots && small[label] <= scattered
     });
     hosts.iter().map(|&host| sites.labels[host as usize]).collect()
 }

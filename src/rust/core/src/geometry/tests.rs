@@ -134,7 +134,7 @@ proptest::proptest! {
         for (number, patch) in found.patches.iter().enumerate() {
             let members = found.membership.iter().filter(|&&own| own == Some(number as u32));
             assert_eq!(members.count(), patch.n_spots);
-            assert!(patch.shape.area > 0.0 || patch.n_spots == n);
+            assert!(patch.shape.area > 0.0);
         }
         let reversed: Points = points.iter().rev().copied().collect();
         assert!(on_map(&reversed, label, patches).membership.iter().rev().eq(&found.membership));
