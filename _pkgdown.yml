@@ -47,6 +47,9 @@ reference:
       - summarize_domains
       - enrich_domains
       - domain_trajectory
+  - title: Architecture
+    contents:
+      - has_concept("architecture")
   - title: Figures
     contents:
       - starts_with("plot")

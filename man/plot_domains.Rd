@@ -68,8 +68,12 @@ plot_domains(fit, group = tissue$domain, highlight = 2) + ggplot2::ggtitle("Simu
 }
 \seealso{
 Other figures:
+\code{\link[=plot.cantons_comparison]{plot.cantons_comparison()}},
+\code{\link[=plot.cantons_composition]{plot.cantons_composition()}},
 \code{\link[=plot.cantons_enrichment]{plot.cantons_enrichment()}},
 \code{\link[=plot.cantons_fit]{plot.cantons_fit()}},
+\code{\link[=plot.cantons_gradient]{plot.cantons_gradient()}},
+\code{\link[=plot.cantons_patches]{plot.cantons_patches()}},
 \code{\link[=plot.cantons_trajectory]{plot.cantons_trajectory()}},
 \code{\link[=plot_features]{plot_features()}},
 \code{\link[=plot_markers]{plot_markers()}}
