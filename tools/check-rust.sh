@@ -1,7 +1,9 @@
 #!/bin/sh
+# check-rust.sh [TARGET]
 # Prints the versions of cargo and rustc, or fails and says how to get ones that will do.
-# Run from the package's root.
+# With a target, rustc must have that target's library too. Run from the package's root.
 
+target=$1
 PATH="$PATH:$HOME/.cargo/bin"
 minimum=$(sed -n 's/^rust-version = "\([0-9.]*\)".*/\1/p' src/rust/Cargo.toml)
 
@@ -29,3 +31,8 @@ for program in cargo rustc; do
   [ "$oldest" = "$minimum" ] || refuse "$program is version $version"
   echo "using $banner"
 done
+
+# rustc names this folder for any target that it knows, whether or not it is installed.
+if [ -n "$target" ] && [ ! -d "$(rustc --print target-libdir --target "$target" | tr -d '\r')" ]; then
+  refuse "rustc lacks the target $target"
+fi
