@@ -16,7 +16,7 @@ demo_needs := $(if $(DATA),Config/Needs/spaceranger)
 crates := --manifest-path src/rust/Cargo.toml
 install := R CMD INSTALL --preclean --no-docs --library="$(CANTONS_CACHE)/library" .
 
-.PHONY: help demo test lint test-rust check bench dist document own-target
+.PHONY: help demo test lint test-rust check cross bench dist document authors own-target
 .NOTPARALLEL:
 
 help:
@@ -47,6 +47,10 @@ check: own-target
 	$(call with_r,$(checking)) cargo fetch $(crates) --locked
 	$(call with_r,$(checking)) Rscript tools/check.R "$(CANTONS_CACHE)/check"
 
+## make cross      the core's tests for aarch64 under qemu, and builds for macOS and Windows
+cross: own-target
+	$(call with_r,) tools/cross.sh
+
 ## make bench      the benchmarks, beside the peers, on the sections in CANTONS_DATA
 ##                 ONLY="name ..." picks scripts of inst/benchmarks; QUICK=1 only tries them
 bench: own-target
@@ -56,12 +60,15 @@ bench: own-target
 	  $(call with_r,$(benchmarking)) Rscript inst/benchmarks/run.R $(ONLY)
 
 ## make dist       a tarball with the crates inside, which installs with no network
-dist:
+dist: authors
 	$(call with_r,$(checking)) Rscript tools/dist.R
 
-## make document   R/extendr-wrappers.R, NAMESPACE and man/
-document: own-target
+## make document   R/extendr-wrappers.R, NAMESPACE, man/ and inst/AUTHORS
+document: own-target authors
 	$(call with_r,Config/Needs/document) Rscript tools/document.R
+
+authors:
+	$(call with_r,$(checking)) Rscript tools/authors.R
 
 # Checkouts share cargo's target folder, and cargo goes by dates alone: it would take another
 # checkout's newer build of our crates for this one's.
