@@ -50,9 +50,11 @@ reference:
   - title: Architecture
     contents:
       - has_concept("architecture")
-  - title: Figures
+  - title: Figures and viewers
     contents:
       - starts_with("plot")
+      - domain_colours
+      - export_domains
   - title: Simulate and score
     contents:
       - simulate_tissue

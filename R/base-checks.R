@@ -84,3 +84,9 @@ check_table <- function(table, columns, arg = rlang::caller_arg(table)) {
     abort_cantons("{.arg {arg}} lacks the column{?s} {.field {absent}}.", "argument")
   }
 }
+
+check_positive <- function(value, arg = rlang::caller_arg(value)) {
+  if (!is.null(value) && !(is_number(value) && value > 0)) {
+    abort_argument(value, arg, "a number above 0, or NULL")
+  }
+}

@@ -19,6 +19,9 @@
 #'   their zero. The default does so for several features.
 #' @param clip The share of the most extreme values, at each end, that take the end's colour, so
 #'   that a few outliers don't wash out the rest.
+#' @param outline `TRUE` to draw the outlines of the domains over the values, or the domains to
+#'   outline.
+#' @param group Labels to outline in place of the domains, as [plot_domains()] takes them.
 #'
 #' @returns A ggplot object. Its data has the columns `x`, `y`, `sample`, `feature`, `value` and
 #'   `shade`, which is the value after clipping and scaling.
@@ -28,17 +31,20 @@
 #' tissue <- simulate_tissue(n_spots = 400, n_genes = 60, n_domains = 3)
 #' fit <- run_graphpca(tissue$counts, n_domains = 3, coords = tissue$coords)
 #' plot_features(fit, tissue$markers[[1]][1:2], denoise = "low_rank", data = tissue$counts)
-#' plot_features(fit, components = 1:2)
+#' plot_features(fit, components = 1:2, outline = TRUE)
 #' plot_features(fit, domain_trajectory(fit, start = 1))
 plot_features <- function(x, features = NULL, name = NULL, components = NULL,
                           denoise = c("none", "low_rank", "pseudo", "impute"), data = NULL,
                           assay = NULL, layer = NULL, relative = NULL, clip = 0.01, sections = NULL,
                           image = FALSE, point_size = if (image) 0.6 else 1, raster = NULL,
-                          ncol = NULL, coords = NULL, sample = NULL) {
+                          ncol = NULL, coords = NULL, sample = NULL, outline = FALSE,
+                          group = NULL, zoom = NULL, same_scale = FALSE, scale_bar = FALSE,
+                          microns = NULL) {
   denoise <- match_choice(denoise)
   check_number(clip, 0, 0.4)
   check_map_style(image, point_size, raster)
   check_count(ncol, null = TRUE)
+  check_scale_bar(scale_bar, microns)
   if ((length(features) == 0) == (length(components) == 0)) {
     abort_cantons("Give either {.arg features} or {.arg components}.", "argument")
   }
@@ -47,7 +53,8 @@ plot_features <- function(x, features = NULL, name = NULL, components = NULL,
   }
   result <- find_result(x, name, required = denoise != "none" || !is.null(components))
   positions <- domain_positions(x, result, coords, sample)
-  layout <- tissue_layout(positions, sections)
+  layout <- tissue_layout(positions, sections, zoom, same_scale)
+  outlines <- if (!isFALSE(outline)) chosen_outlines(layout, read_domains(x, name, group), outline)
   values <- if (is.character(features)) {
     named_values(read_expression(x, result, assay, layer, data), unique(features), denoise)
   } else if (is.null(components)) {
@@ -62,8 +69,17 @@ plot_features <- function(x, features = NULL, name = NULL, components = NULL,
   mapping <- ggplot2::aes(colour = .data$shade)
   images <- if (image) read_images(data %||% x, positions$sample)
   tissue_plot(layout, spots, mapping, images, point_size, raster) +
+    outlines +
+    scale_bar_layers(layout, scale_bar, microns) +
     facet_features(spots, ncol) +
     scale_feature(spots$shade, if (relative) "Relative\nvalue" else "Value")
+}
+
+chosen_outlines <- function(layout, result, outline) {
+  shown <- if (isTRUE(outline)) levels(result$domain) else outline
+  check_known(shown, levels(result$domain), "domain")
+  layout$spots$domain <- result$domain[layout$spots$spot]
+  outline_layers(domain_outlines(layout$spots, shown))
 }
 
 # The three functions below give a named list with a spots x versions matrix for each feature. The
@@ -107,14 +123,14 @@ component_values <- function(result, components) {
 }
 
 feature_spots <- function(spots, values, clip, relative) {
-  values <- lapply(values, function(versions) versions[spots$spot, , drop = FALSE])
+  values <- lapply(values, take_rows, spots$spot)
   shades <- lapply(values, shade_values, clip, relative)
   versions <- if (ncol(values[[1]]) > 1) paste0(", ", colnames(values[[1]])) else ""
   panels <- paste0(rep(names(values), each = length(versions)), versions)
   list2DF(c(
-    lapply(spots, rep, length(panels)),
+    vctrs::vec_rep(spots, length(panels)),
     list(
-      feature = rep(factor(panels, panels), each = nrow(spots)),
+      feature = vctrs::vec_rep_each(factor(panels, panels), nrow(spots)),
       value = unlist(values, use.names = FALSE), shade = unlist(shades, use.names = FALSE)
     )
   ))

@@ -2,8 +2,9 @@
 #'
 #' The dot plot and the heat map show each domain's top markers in every domain. Colour is a gene's
 #' log mean expression in the domain, standardised over domains, and a dot's area is the share of
-#' spots where it is detected. The volcano plot has a panel for each domain, with its top markers
-#' named.
+#' spots where it is detected, up to the largest share. Where some genes are far sparser than
+#' others, the area is the share's square root. The volcano plot has a panel for each domain, with
+#' its top markers named beside the points.
 #'
 #' @param x The result of [domain_markers()], or anything that it takes.
 #' @param type The kind of plot.
@@ -70,10 +71,7 @@ profile_plot <- function(table, type) {
   marks <- if (type == "dot") {
     list(
       ggplot2::geom_point(ggplot2::aes(size = .data$share), shape = 21, stroke = 0.2),
-      ggplot2::scale_size_area(
-        "Share of\nspots",
-        limits = c(0, 1), max_size = min(6, 220 / nlevels(table$gene), 110 / nlevels(table$domain))
-      )
+      scale_shares(table)
     )
   } else {
     list(ggplot2::geom_tile(), ggplot2::coord_cartesian(expand = FALSE))
@@ -88,6 +86,21 @@ profile_plot <- function(table, type) {
     ggplot2::theme(axis.text.y = gene_text)
 }
 
+# The largest dot is the largest share. Where some genes are far sparser than others, areas go by
+# the square root of the share.
+scale_shares <- function(table) {
+  peaks <- tapply(table$share, table$gene, max, na.rm = TRUE)
+  most <- max(peaks, .Machine$double.eps)
+  uneven <- any(peaks > 0 & peaks < most / 6)
+  ggplot2::scale_size_area(
+    "Share of\nspots",
+    limits = c(0, most), transform = if (uneven) "sqrt" else "identity",
+    breaks = if (uneven) round_down(most / c(50, 10, 3, 1)) else pretty(c(0, most), 4)[-1],
+    labels = \(shares) paste0(signif(100 * shares, 3), "%"),
+    max_size = min(6, 220 / nlevels(table$gene), 110 / nlevels(table$domain))
+  )
+}
+
 volcano_plot <- function(markers, named, max_p_adjusted) {
   points <- as.data.frame(markers)
   # A p-value can underflow to zero, which has no logarithm.
@@ -96,11 +109,7 @@ volcano_plot <- function(markers, named, max_p_adjusted) {
   points$change <- replace(change, points$p_adjusted > max_p_adjusted, "Not significant")
   ggplot2::ggplot(points, ggplot2::aes(.data$log2_fc, .data$evidence)) +
     ggplot2::geom_point(ggplot2::aes(colour = .data$change), size = 0.8) +
-    ggrepel::geom_text_repel(
-      ggplot2::aes(label = .data$gene), points[named, ],
-      size = 2.6, fontface = "italic", min.segment.length = 0, segment.size = 0.2,
-      max.overlaps = Inf, seed = 1
-    ) +
+    margin_names(points[named, ], range(0, points$log2_fc, finite = TRUE)) +
     ggplot2::facet_wrap("domain", scales = "free_y") +
     ggplot2::scale_y_continuous(limits = c(0, NA), expand = ggplot2::expansion(c(0.03, 0.15))) +
     ggplot2::scale_colour_manual(
@@ -111,4 +120,25 @@ volcano_plot <- function(markers, named, max_p_adjusted) {
     ggplot2::labs(x = "log2 fold change", y = "-log10 adjusted p-value") +
     theme_chart() +
     ggplot2::theme(legend.position = "bottom")
+}
+
+# Names stand in columns beyond the `span` of the points, where they can cover none.
+margin_names <- function(points, span) {
+  width <- max(diff(span), 1e-6)
+  # Room for the longest name, where the points are about 14 letters wide.
+  room <- width * min(max(nchar(as.character(points$gene)), 0) + 1, 19) / 14
+  lapply(split(points, points$log2_fc >= 0), function(side) {
+    right <- side$log2_fc[[1]] >= 0
+    edge <- if (right) span[[2]] + 0.1 * width else span[[1]] - 0.1 * width
+    list(
+      ggrepel::geom_text_repel(
+        ggplot2::aes(label = .data$gene), side,
+        nudge_x = edge - side$log2_fc, direction = "y", hjust = 1 - right,
+        xlim = if (right) c(edge, Inf) else c(-Inf, edge), size = 2.6, fontface = "italic",
+        min.segment.length = 0, segment.size = 0.2, segment.colour = "grey50", box.padding = 0.15,
+        max.overlaps = Inf, seed = 1
+      ),
+      ggplot2::expand_limits(x = edge + if (right) room else -room)
+    )
+  })
 }

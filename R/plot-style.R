@@ -1,31 +1,19 @@
-# Okabe and Ito's seven colours, then each time the colour farthest (CIEDE2000) from all earlier
-# ones, from white and from the grey of unlabelled spots, under three kinds of colour blindness.
-domain_palette <- c(
-  "#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#F0E442", "#313800",
-  "#52253F", "#0E20B4", "#745946", "#A6EEAB", "#545573", "#7A7FF7", "#C8A39E", "#F2D2FF",
-  "#A6B16F", "#8A7B4D", "#A33E1D", "#9A5A6C", "#C22897", "#0E3D69", "#722A2E", "#97C3CA",
-  "#A17CC4", "#E66D7F", "#2D685C", "#8FA5C3", "#EEC77F", "#66A24D"
-)
+# The scales and the theme that the figures share.
 
-unlabelled_colour <- "#D9D9D9"
-
-# Domain "3" takes the third colour even where "1" and "2" are absent, so it survives a subset.
-# Labels that are not numbers take the remaining colours in order.
-domain_colours <- function(domains) {
-  n_extra <- max(length(domains) - length(domain_palette), 0)
-  palette <- c(domain_palette, grDevices::hcl.colors(n_extra, "Dark 3"))
-  slot <- match(domains, seq_along(palette))
-  slot[is.na(slot)] <- setdiff(seq_along(palette), slot)[seq_len(sum(is.na(slot)))]
-  stats::setNames(palette[slot], domains)
-}
-
-scale_domains <- function(colours, title = "Domain") {
+scale_domains <- function(colours, title = "Domain", aesthetics = "colour") {
+  guide <- ggplot2::guide_legend(
+    ncol = ceiling(length(colours) / 20), override.aes = list(size = 3, alpha = 1),
+    order = 1 + (aesthetics == "colour"),
+    theme = ggplot2::theme(
+      legend.key.height = grid::unit(if (length(colours) > 6) 0.85 else 1.2, "lines")
+    )
+  )
   ggplot2::scale_colour_manual(
     title,
     values = colours, breaks = names(colours), na.value = unlabelled_colour,
-    guide = ggplot2::guide_legend(
-      ncol = ceiling(length(colours) / 13), override.aes = list(size = 3, alpha = 1), order = 1
-    )
+    aesthetics = aesthetics, labels = \(names) cli::ansi_strtrim(names, 40),
+    # A longer legend would leave no room for the map.
+    guide = if (length(colours) <= 100) guide else "none"
   )
 }
 
@@ -50,4 +38,10 @@ theme_chart <- function() {
 scale_x_domains <- function(domains) {
   angle <- if (max(nchar(domains)) > 3) 45 else 0
   ggplot2::scale_x_discrete("Domain", guide = ggplot2::guide_axis(angle = angle))
+}
+
+# The greatest of 1, 2 and 5 times a power of ten that is no more than `most`.
+round_down <- function(most) {
+  power <- 10^floor(log10(pmax(most, .Machine$double.xmin)))
+  power * c(1, 2, 5)[findInterval(most / power, c(2, 5)) + 1]
 }

@@ -38,6 +38,7 @@ plot(comparison, "genes")
 }
 \seealso{
 Other figures:
+\code{\link[=domain_colours]{domain_colours()}},
 \code{\link[=plot.cantons_composition]{plot.cantons_composition()}},
 \code{\link[=plot.cantons_enrichment]{plot.cantons_enrichment()}},
 \code{\link[=plot.cantons_fit]{plot.cantons_fit()}},

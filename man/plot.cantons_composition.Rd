@@ -37,6 +37,7 @@ plot(domain_contacts(tissue$counts, group = tissue$domain, coords = tissue$coord
 }
 \seealso{
 Other figures:
+\code{\link[=domain_colours]{domain_colours()}},
 \code{\link[=plot.cantons_comparison]{plot.cantons_comparison()}},
 \code{\link[=plot.cantons_enrichment]{plot.cantons_enrichment()}},
 \code{\link[=plot.cantons_fit]{plot.cantons_fit()}},

@@ -30,6 +30,7 @@ plot(enrich_domains(markers, pathways))
 }
 \seealso{
 Other figures:
+\code{\link[=domain_colours]{domain_colours()}},
 \code{\link[=plot.cantons_comparison]{plot.cantons_comparison()}},
 \code{\link[=plot.cantons_composition]{plot.cantons_composition()}},
 \code{\link[=plot.cantons_fit]{plot.cantons_fit()}},

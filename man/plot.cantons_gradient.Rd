@@ -33,6 +33,7 @@ plot(subset(genes, effect < 0), n = 4) + ggplot2::xlab("Distance to a follicle")
 }
 \seealso{
 Other figures:
+\code{\link[=domain_colours]{domain_colours()}},
 \code{\link[=plot.cantons_comparison]{plot.cantons_comparison()}},
 \code{\link[=plot.cantons_composition]{plot.cantons_composition()}},
 \code{\link[=plot.cantons_enrichment]{plot.cantons_enrichment()}},

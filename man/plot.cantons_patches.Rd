@@ -45,8 +45,8 @@ side of the border.}
 
 \item{point_size}{The width of a spot, as a multiple of the spacing.}
 
-\item{raster}{Whether to draw the spots as pixels, which is quicker and keeps files small. The
-default does so past 100,000 points.}
+\item{raster}{Whether to draw the spots as pixels, which is quicker and keeps files small. Text
+and lines stay sharp. The default does so past 20,000 points.}
 }
 \value{
 A ggplot object.
@@ -65,6 +65,7 @@ plot(border_distance(tissue$counts, 3, group = tissue$domain, coords = tissue$co
 }
 \seealso{
 Other figures:
+\code{\link[=domain_colours]{domain_colours()}},
 \code{\link[=plot.cantons_comparison]{plot.cantons_comparison()}},
 \code{\link[=plot.cantons_composition]{plot.cantons_composition()}},
 \code{\link[=plot.cantons_enrichment]{plot.cantons_enrichment()}},

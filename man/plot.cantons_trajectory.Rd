@@ -39,8 +39,8 @@ default is 12, and fewer squares where there are several sections.}
 
 \item{point_size}{The width of a spot, as a multiple of the spacing.}
 
-\item{raster}{Whether to draw the spots as pixels, which is quicker and keeps files small. The
-default does so past 100,000 points.}
+\item{raster}{Whether to draw the spots as pixels, which is quicker and keeps files small. Text
+and lines stay sharp. The default does so past 20,000 points.}
 
 \item{ncol}{The number of columns of panels.}
 
@@ -66,6 +66,7 @@ plot(trajectory, features = c("gene1", "gene2"), data = tissue$counts)
 }
 \seealso{
 Other figures:
+\code{\link[=domain_colours]{domain_colours()}},
 \code{\link[=plot.cantons_comparison]{plot.cantons_comparison()}},
 \code{\link[=plot.cantons_composition]{plot.cantons_composition()}},
 \code{\link[=plot.cantons_enrichment]{plot.cantons_enrichment()}},

@@ -16,7 +16,15 @@ plot_domains(
   raster = NULL,
   ncol = NULL,
   coords = NULL,
-  sample = NULL
+  sample = NULL,
+  colours = NULL,
+  annotation = NULL,
+  label = FALSE,
+  outline = FALSE,
+  zoom = NULL,
+  same_scale = FALSE,
+  scale_bar = FALSE,
+  microns = NULL
 )
 }
 \arguments{
@@ -37,37 +45,59 @@ entry per spot, or the name of a metadata column. It needs no fit.}
 
 \item{point_size}{The width of a spot, as a multiple of the spacing.}
 
-\item{raster}{Whether to draw the spots as pixels, which is quicker and keeps files small. The
-default does so past 100,000 points.}
+\item{raster}{Whether to draw the spots as pixels, which is quicker and keeps files small. Text
+and lines stay sharp. The default does so past 20,000 points.}
 
 \item{ncol}{The number of columns of panels.}
 
 \item{coords, sample}{For an object, the positions and sections as \code{\link[=find_domains]{find_domains()}} takes them.
 The default is those of the fit, or else the object's own.}
+
+\item{colours}{Your own colours: one for each domain in order, or any number named by domain.}
+
+\item{annotation}{Other labels to draw beside the domains, given as \code{group} is. Each domain takes
+the colour of the label that it matches best, and \code{colours} are then those of the labels.}
+
+\item{label}{Whether to write each domain's name on the tissue, in place of the legend.}
+
+\item{outline}{Whether to draw the domains' outlines. Over an \code{image} they replace the spots.}
+
+\item{zoom}{The part of the tissue to draw, as \code{c(xmin, xmax, ymin, ymax)} in the units of the
+positions.}
+
+\item{same_scale}{Whether several sections share one scale, which needs their positions to be in
+the same units. Otherwise each fills its panel.}
+
+\item{scale_bar}{\code{TRUE} for a scale bar of a round length, or its length: in microns if \code{microns}
+is given, and otherwise in the units of the positions.}
+
+\item{microns}{The number of microns in one unit of the positions, for the scale bar. It is 1 for
+Xenium and MERSCOPE. Visium's spots are 100 microns apart.}
 }
 \value{
 A ggplot object. Its data has the columns \code{x}, \code{y}, \code{sample} and \code{domain}.
 }
 \description{
 Draws each section in its own panel, at its true aspect ratio and in the orientation of the
-tissue image. Spots are as wide as their spacing at any size of figure.
+tissue image. Spots are as wide as their spacing at any size of figure, and those of a grid are
+tiles. \code{\link[=domain_colours]{domain_colours()}} says how colours are chosen, and \code{\link[=plot_features]{plot_features()}} draws outlines over
+a gene.
 }
 \details{
-A numbered domain has the same colour in every plot, also after a subset. Named domains take
-colours in the order of their levels. The first 30 colours stay apart under the three kinds of
-colour blindness, but past a dozen domains \code{highlight} is the surer way to tell them apart.
-
-One section is drawn in its own coordinates, so further layers can use them. Of several, each is
-scaled to fill its panel. Three-dimensional positions are seen along z.
+One section is drawn in its own coordinates, so further layers can use them. A stack has a panel
+for each of up to 36 planes, and any other volume is cut into slabs along z. To look along z
+instead, leave it out of \code{coords}.
 }
 \examples{
 tissue <- simulate_tissue(n_spots = 400, n_genes = 60, n_domains = 3)
 fit <- run_graphpca(tissue$counts, n_domains = 3, coords = tissue$coords)
-plot_domains(fit)
-plot_domains(fit, group = tissue$domain, highlight = 2) + ggplot2::ggtitle("Simulated layer")
+plot_domains(fit, label = TRUE, scale_bar = TRUE)
+plot_domains(fit, annotation = tissue$domain)
+plot_domains(fit, highlight = 2, outline = TRUE, colours = c("2" = "firebrick"))
 }
 \seealso{
 Other figures:
+\code{\link[=domain_colours]{domain_colours()}},
 \code{\link[=plot.cantons_comparison]{plot.cantons_comparison()}},
 \code{\link[=plot.cantons_composition]{plot.cantons_composition()}},
 \code{\link[=plot.cantons_enrichment]{plot.cantons_enrichment()}},

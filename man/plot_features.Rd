@@ -21,7 +21,13 @@ plot_features(
   raster = NULL,
   ncol = NULL,
   coords = NULL,
-  sample = NULL
+  sample = NULL,
+  outline = FALSE,
+  group = NULL,
+  zoom = NULL,
+  same_scale = FALSE,
+  scale_bar = FALSE,
+  microns = NULL
 )
 }
 \arguments{
@@ -53,13 +59,30 @@ that a few outliers don't wash out the rest.}
 
 \item{point_size}{The width of a spot, as a multiple of the spacing.}
 
-\item{raster}{Whether to draw the spots as pixels, which is quicker and keeps files small. The
-default does so past 100,000 points.}
+\item{raster}{Whether to draw the spots as pixels, which is quicker and keeps files small. Text
+and lines stay sharp. The default does so past 20,000 points.}
 
 \item{ncol}{The number of columns of panels.}
 
 \item{coords, sample}{For an object, the positions and sections as \code{\link[=find_domains]{find_domains()}} takes them.
 The default is those of the fit, or else the object's own.}
+
+\item{outline}{\code{TRUE} to draw the outlines of the domains over the values, or the domains to
+outline.}
+
+\item{group}{Labels to outline in place of the domains, as \code{\link[=plot_domains]{plot_domains()}} takes them.}
+
+\item{zoom}{The part of the tissue to draw, as \code{c(xmin, xmax, ymin, ymax)} in the units of the
+positions.}
+
+\item{same_scale}{Whether several sections share one scale, which needs their positions to be in
+the same units. Otherwise each fills its panel.}
+
+\item{scale_bar}{\code{TRUE} for a scale bar of a round length, or its length: in microns if \code{microns}
+is given, and otherwise in the units of the positions.}
+
+\item{microns}{The number of microns in one unit of the positions, for the scale bar. It is 1 for
+Xenium and MERSCOPE. Visium's spots are 100 microns apart.}
 }
 \value{
 A ggplot object. Its data has the columns \code{x}, \code{y}, \code{sample}, \code{feature}, \code{value} and
@@ -78,11 +101,12 @@ to its own range, which is the same in every section, raw and denoised.
 tissue <- simulate_tissue(n_spots = 400, n_genes = 60, n_domains = 3)
 fit <- run_graphpca(tissue$counts, n_domains = 3, coords = tissue$coords)
 plot_features(fit, tissue$markers[[1]][1:2], denoise = "low_rank", data = tissue$counts)
-plot_features(fit, components = 1:2)
+plot_features(fit, components = 1:2, outline = TRUE)
 plot_features(fit, domain_trajectory(fit, start = 1))
 }
 \seealso{
 Other figures:
+\code{\link[=domain_colours]{domain_colours()}},
 \code{\link[=plot.cantons_comparison]{plot.cantons_comparison()}},
 \code{\link[=plot.cantons_composition]{plot.cantons_composition()}},
 \code{\link[=plot.cantons_enrichment]{plot.cantons_enrichment()}},

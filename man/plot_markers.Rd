@@ -35,8 +35,9 @@ A ggplot object.
 \description{
 The dot plot and the heat map show each domain's top markers in every domain. Colour is a gene's
 log mean expression in the domain, standardised over domains, and a dot's area is the share of
-spots where it is detected. The volcano plot has a panel for each domain, with its top markers
-named.
+spots where it is detected, up to the largest share. Where some genes are far sparser than
+others, the area is the share's square root. The volcano plot has a panel for each domain, with
+its top markers named beside the points.
 }
 \examples{
 tissue <- simulate_tissue(n_spots = 400, n_genes = 60, n_domains = 3)
@@ -47,6 +48,7 @@ plot_markers(markers, "volcano")
 }
 \seealso{
 Other figures:
+\code{\link[=domain_colours]{domain_colours()}},
 \code{\link[=plot.cantons_comparison]{plot.cantons_comparison()}},
 \code{\link[=plot.cantons_composition]{plot.cantons_composition()}},
 \code{\link[=plot.cantons_enrichment]{plot.cantons_enrichment()}},

@@ -18,8 +18,7 @@ test_that("the map keeps the aspect ratio and fills a grid, as points and as pix
     low <- colour_box(pixels, domain_palette[[1]])
     expect_equal(low$width / low$height, 4, tolerance = 0.03)
     expect_gt(low$y, colour_box(pixels, domain_palette[[2]])$y)
-    # Circles that touch cover pi / 4 of a square grid.
-    expect_gt(sum(pixels == domain_palette[[1]]) / low$width / low$height, 0.7)
+    expect_gt(sum(pixels == domain_palette[[1]]) / low$width / low$height, 0.98)
   }
 })
 
@@ -98,4 +97,25 @@ test_that("wrong calls name the cause", {
   expect_error(plot_domains(fit, sections = "x"), class = "cantons_error_unknown_name")
   expect_error(plot_domains(fit, group = fit$domain, confidence = TRUE), "confidence")
   expect_error(plot_domains(fit, raster = "yes"), "raster")
+})
+
+test_that("the user's colours go by name or in order", {
+  fit <- fitted_tissue()$fit
+  drawn <- \(colours) ggplot2::layer_data(plot_domains(fit, colours = colours))$colour
+  expect_equal(drawn(c("red", "blue", "gold")), c("red", "blue", "gold")[fit$domain])
+  expect_equal(drawn(c("2" = "red", "9" = "blue")), replace(domain_palette, 2, "red")[fit$domain])
+  expect_error(drawn(c("red", "blue")), "2 colours for 3")
+  expect_error(drawn(c("red", "blue", "tumour")), "tumour")
+  expect_error(drawn(c(tumour = "red")), class = "cantons_error_unknown_name")
+})
+
+test_that("domains beside an annotation take its colours", {
+  tissue <- fitted_tissue(n_sections = 2)
+  annotation <- c("stroma", "tumour", "fat")[tissue$fit$domain]
+  plot <- plot_domains(tissue$fit, annotation = annotation, colours = c(fat = "gold"))
+  beside <- ggplot2::layer_data(plot, 1)
+  expect_equal(ggplot2::layer_data(plot, 2)$colour, beside$fill)
+  expect_equal(beside$fill == "gold", annotation == "fat")
+  expect_equal(nlevels(beside$PANEL), 4)
+  expect_draws(plot_domains(tissue$fit, annotation = annotation, label = TRUE, outline = TRUE))
 })

@@ -28,3 +28,10 @@ test_that("the volcano plot names the top markers, and leaves the random stream 
   expect_error(plot_markers(markers[0, ], "volcano"), class = "cantons_error_no_markers")
   expect_error(plot_markers(markers, "violin"), "type")
 })
+
+test_that("dots scale to the data, so that sparse genes are no specks", {
+  tissue <- simulate_tissue(400, 60, 3, depth = 3)
+  plot <- plot_markers(tissue$counts, group = tissue$domain, min_pct = 0)
+  expect_lt(max(plot$data$share), 0.6)
+  expect_equal(max(ggplot2::layer_data(plot)$size), 6)
+})

@@ -10,6 +10,7 @@
 
 pub mod block;
 pub mod cluster;
+pub mod draw;
 pub mod ensemble;
 pub mod error;
 pub mod factorize;

@@ -2,6 +2,7 @@
 //! results.
 
 mod cluster;
+mod draw;
 mod factorize;
 mod geometry;
 mod graph;
@@ -28,6 +29,7 @@ pub fn dispatch<'a>(job: &str, arguments: &'a Value<'a>, run: &Run) -> Parsed<Re
     }
     jobs! {
         cluster::{kmeans, nearest_centres, gaussian_mixture, base_clusterings, consensus, agreement},
+        draw::{paint, nearest_offsets},
         factorize::{components, gram, gram_loadings, project, nmf, nmf_scores},
         geometry::{patches, contacts, border_distances},
         graph::{curve_order, spatial_graph, grain_graph, renumber_graph, smooth},
