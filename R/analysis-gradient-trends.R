@@ -14,8 +14,13 @@ gradient_tuning <- list(
   # Fewer spots make no replicate, and fewer counts no normal statistic.
   section_spots = 20,
   gene_counts = 10,
-  # The median gene stands for all only among this many, each with `gene_counts` in a bin.
-  median_genes = 20
+  # Genes are compared with one another only among this many.
+  many_genes = 20,
+  # Typical genes have this many counts, and are this share of those that do: most genes are taken
+  # not to change. The choice settles in a few steps.
+  typical_counts = 100,
+  typical_share = 0.6,
+  typical_steps = 4
 )
 
 # For one input: the `total` of each gene, its genes x bins `excess` over each section's own mean,
@@ -51,7 +56,7 @@ section_trends <- function(spots, are_counts, settings) {
   sums <- sum_by_group(spots$modality, spots$bin, n_bins, settings$threads)
   weigh_bins <- \() as.vector(Matrix::crossprod(indicator_matrix(spots$bin, n_bins), spots$weights))
   if (are_counts) {
-    spots$weights <- spots$weights * median_gene(sums, weigh_bins())[spots$bin]
+    spots$weights <- spots$weights * typical_rates(sums, weigh_bins(), settings$shapes)[spots$bin]
   }
   weights <- weigh_bins()
   mean <- rowSums(sums) / sum(weights)
@@ -82,14 +87,23 @@ sum_by_group <- function(modality, group, n_groups, threads) {
   sums
 }
 
-# For each bin, the median gene's rate over its rate in the whole section.
-median_gene <- function(sums, weights) {
-  expected <- outer(rowSums(sums), proportions(weights))
-  vapply(seq_along(weights), function(bin) {
-    detected <- expected[, bin] >= gradient_tuning$gene_counts
-    ratio <- stats::median(sums[detected, bin] / expected[detected, bin])
-    if (sum(detected) >= gradient_tuning$median_genes && ratio > 0) ratio else 1
-  }, numeric(1))
+# For each bin, the rate of the genes that agree most in their trends, over their rate in the whole
+# section. A median in each bin would lean towards the genes that change, if most change one way.
+typical_rates <- function(sums, weights, shapes) {
+  detected <- sums[rowSums(sums) >= gradient_tuning$typical_counts, , drop = FALSE]
+  if (nrow(detected) < gradient_tuning$many_genes) {
+    return(rep(1, length(weights)))
+  }
+  profiles <- proportions(detected, 1)
+  trends <- t(profiles %*% shapes)
+  centre <- apply(trends, 1, stats::median)
+  for (step in seq_len(gradient_tuning$typical_steps)) {
+    distances <- colSums((trends - centre)^2)
+    typical <- distances <= stats::quantile(distances, gradient_tuning$typical_share)
+    centre <- rowMeans(trends[, typical, drop = FALSE])
+  }
+  rates <- colMeans(profiles[typical, , drop = FALSE]) * reciprocal(proportions(weights))
+  replace(rates, rates == 0, 1)
 }
 
 sum_tiles <- function(spots, shapes, settings) {
@@ -145,7 +159,7 @@ moderated_p_values <- function(slopes, weights, abundance) {
   variance <- colSums(weights * sweep(slopes, 2, mean)^2) / freedom
   varies <- which(variance > 1e-12 * mean^2)
   freedom <- rep(freedom, length(mean))
-  if (length(varies) >= gradient_tuning$median_genes) {
+  if (length(varies) >= gradient_tuning$many_genes) {
     squeezed <- limma::squeezeVar(variance[varies], freedom[[1]], abundance[varies], robust = TRUE)
     variance[varies] <- squeezed$var.post
     freedom[varies] <- freedom[varies] + squeezed$df.prior

@@ -6,7 +6,7 @@
 #' at a margin is thus found too. To look closely at a margin, set distant spots to `NA`.
 #'
 #' Counts are taken relative to each spot's depth. With 20 or more well-detected genes, the change
-#' of the median gene is removed too, so that a few strong genes don't make the rest seem to fall.
+#' that most genes share is removed too, so that some strong genes don't make the rest seem to fall.
 #' Other values are tested as they are.
 #'
 #' @section What counts as evidence:

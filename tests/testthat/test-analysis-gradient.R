@@ -30,6 +30,16 @@ test_that("a gradient of depth is no gradient of genes", {
   expect_gt(min(gradient_genes(counts, along, coords = coords)$p_adjusted), 0.05)
 })
 
+test_that("many rising genes don't make the others fall", {
+  need_package("limma")
+  along <- rep(seq(0, 1, length.out = 1000), 5)
+  counts <- withr::with_seed(1, poisson_counts(outer(rep(1:0, c(100, 300)), along)))
+  genes <- gradient_genes(counts, along, sample = gl(5, 1000))
+  rising <- genes$gene %in% paste0("gene", 1:100)
+  expect_lt(max(genes$p_adjusted[rising]), 0.001)
+  expect_lt(mean(genes$p_value[!rising] < 0.05), 0.08)
+})
+
 test_that("a trend must recur in several sections", {
   need_package("limma")
   sections <- lapply(1:4, nested_section)
