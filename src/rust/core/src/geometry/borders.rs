@@ -20,8 +20,8 @@ const TIGHTENING: [f64; 12] = [0.75; 12];
 
 pub struct Borders<'a> {
     mesh: &'a Mesh,
-    /// For each site.
-    regions: &'a [u32],
+    /// For each edge, whether it joins two regions.
+    is_shared: Vec<bool>,
     /// For each edge that a border crosses, how far along it.
     shares: Vec<f32>,
     /// The edges between two regions, each in one direction.
@@ -37,11 +37,16 @@ pub struct Step {
 }
 
 impl<'a> Borders<'a> {
-    pub fn new(mesh: &'a Mesh, regions: &'a [u32]) -> Self {
-        let mut borders =
-            Self { mesh, regions, shares: vec![0.0; mesh.edges.len()], shared: vec![] };
-        let once = |&edge: &usize| borders.is_shared(edge) && edge < mesh.twin(edge);
-        borders.shared = (0..mesh.edges.len()).into_par_iter().filter(once).collect();
+    /// `regions` has one for each site.
+    pub fn new(mesh: &'a Mesh, regions: &[u32]) -> Self {
+        let divides = |edge: usize| {
+            let [from, to] = mesh.ends(edge);
+            mesh.edges[edge] != Edge::Gap && regions[from] != regions[to]
+        };
+        let is_shared: Vec<bool> = (0..mesh.edges.len()).into_par_iter().map(divides).collect();
+        let once = |&edge: &usize| is_shared[edge] && edge < mesh.twin(edge);
+        let shared = (0..mesh.edges.len()).filter(once).collect();
+        let mut borders = Self { mesh, is_shared, shares: vec![0.0; mesh.edges.len()], shared };
         borders.place(Self::share_by_density);
         borders.smoothed(&SMOOTHING)
     }
@@ -61,12 +66,7 @@ impl<'a> Borders<'a> {
 
     /// Whether the edge leaves its start's region, for another or for a gap.
     pub fn is_crossed(&self, edge: usize) -> bool {
-        self.mesh.edges[edge] == Edge::Gap || self.is_shared(edge)
-    }
-
-    fn is_shared(&self, edge: usize) -> bool {
-        let [from, to] = self.mesh.ends(edge);
-        self.mesh.edges[edge] != Edge::Gap && self.regions[from] != self.regions[to]
+        self.mesh.edges[edge] == Edge::Gap || self.is_shared[edge]
     }
 
     pub fn crossing(&self, edge: usize) -> [f64; 2] {
@@ -87,7 +87,7 @@ impl<'a> Borders<'a> {
     pub fn step(&self, edge: usize) -> Step {
         let (ahead, behind) = (next_halfedge(edge), prev_halfedge(edge));
         let sides = [edge, ahead, behind];
-        if sides.iter().all(|&side| self.is_shared(side)) {
+        if sides.iter().all(|&side| self.is_shared[side]) {
             let via = centroid(sides.map(|side| self.crossing(side)));
             return Step { via: Some(via), next: self.mesh.twin(behind) };
         }
@@ -110,7 +110,7 @@ impl<'a> Borders<'a> {
         }
         let reach = |step: &Step| match step.via {
             Some(junction) => separation(here, junction),
-            None if self.is_shared(step.next) => separation(here, self.crossing(step.next)) / 2.0,
+            None if self.is_shared[step.next] => separation(here, self.crossing(step.next)) / 2.0,
             None => separation(here, self.crossing(step.next)).min(self.mesh.length(edge) / 2.0),
         };
         steps.iter().map(reach).sum()
@@ -126,7 +126,7 @@ impl<'a> Borders<'a> {
     fn share_by_density(&self, edge: usize) -> f64 {
         let own_spacing = |site: usize| {
             let inner =
-                |&edge: &usize| self.mesh.edges[edge] == Edge::Side && !self.is_shared(edge);
+                |&edge: &usize| self.mesh.edges[edge] == Edge::Side && !self.is_shared[edge];
             let lengths = self.mesh.around(site).filter(inner).map(|edge| self.mesh.length(edge));
             let (sum, count) = lengths.fold((0.0, 0.0), |(sum, n), length| (sum + length, n + 1.0));
             (count > 0.0).then_some(sum / count)
@@ -141,7 +141,7 @@ impl<'a> Borders<'a> {
     fn smoothed_share(&self, edge: usize, step: f64) -> f64 {
         let share = f64::from(self.shares[edge]);
         let steps = [edge, self.mesh.twin(edge)].map(|side| self.step(side));
-        if steps.iter().any(|step| !self.is_shared(step.next)) {
+        if steps.iter().any(|step| !self.is_shared[step.next]) {
             return share;
         }
         let [a, b] = steps.map(|step| step.via.unwrap_or_else(|| self.crossing(step.next)));

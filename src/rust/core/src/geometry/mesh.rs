@@ -10,16 +10,10 @@ use rayon::prelude::*;
 
 use super::pieces::Forest;
 use super::sites::Sites;
-use super::{between, median, separation, Link};
+use super::spacing::{Neighbours, Spacings};
+use super::{between, separation, Link};
 use crate::{Result, Run};
 
-/// On a lattice, an edge spans a gap past this many spacings: more than a square's diagonal, and
-/// less than the way round a missing spot.
-const LATTICE_REACH: f64 = 1.6;
-/// The reach grows by this times the disorder, which is about a half for cells placed at random.
-const DISORDER_REACH: f64 = 2.2;
-/// No spacing counts as more than this many times the section's median, or debris would be tissue.
-const SPARSEST: f64 = 12.0;
 /// A gap that so few edges span is a missing spot or chance, and counts as tissue.
 const CHANCE_GAP: u32 = 7;
 /// The angles that face a square's diagonal sum to π, give or take this for rounded positions.
@@ -59,7 +53,8 @@ impl Mesh {
         exits.truncate(sites.points.len());
 
         let mut mesh = Self { points, edges: vec![], spacings: vec![], starts, twins, exits };
-        let reaches = mesh.measure_spacings();
+        let Spacings { typical, reaches } = Spacings::new(&mesh.points, &mesh.neighbours());
+        mesh.spacings = typical;
         run.check()?;
         mesh.classify_edges(&reaches);
         Ok(mesh)
@@ -99,56 +94,10 @@ impl Mesh {
         (0..self.edges.len()).filter(once).map(link).collect()
     }
 
-    fn each_site<T: Send>(&self, work: impl Fn(&mut Vec<f64>, usize) -> T + Sync + Send) -> Vec<T> {
-        let cleared = |buffer: &mut Vec<f64>, site| {
-            buffer.clear();
-            work(buffer, site)
-        };
-        (0..self.exits.len()).into_par_iter().map_init(Vec::new, cleared).collect()
-    }
-
-    /// A summary of the values of each site and its neighbours.
-    fn pool(&self, values: &[f64], summary: fn(&mut [f64]) -> f64) -> Vec<f64> {
-        self.each_site(|nearby, site| {
-            nearby.push(values[site]);
-            nearby.extend(self.around(site).map(|edge| values[self.ends(edge)[1]]));
-            summary(nearby)
-        })
-    }
-
-    /// Sets the spacings, and gives the longest edge that is still tissue at each site.
-    fn measure_spacings(&mut self) -> Vec<f64> {
-        // The third neighbour is a lattice's pitch away, even at the edge of the tissue.
-        let (mut thirds, mut disorders): (Vec<f64>, Vec<f64>) = self
-            .each_site(|lengths, site| {
-                lengths.extend(self.around(site).map(|edge| self.length(edge)));
-                lengths.sort_unstable_by(f64::total_cmp);
-                let third = lengths.iter().take(3).next_back();
-                third.map_or((0.0, 0.0), |third| (*third, 1.0 - lengths[0] / third))
-            })
-            .into_iter()
-            .unzip();
-        // A median first, so that a lone cell in a gap passes its spacing to no other.
-        let mut spacings = self.pool(&thirds, median);
-        let typical = median(&mut thirds);
-        for spacing in &mut spacings {
-            // A site far from all others may be joined to the frame alone.
-            *spacing = if *spacing > 0.0 { spacing.min(SPARSEST * typical) } else { typical };
-        }
-        let mean = |values: &mut [f64]| values.iter().sum::<f64>() / values.len() as f64;
-        let spacings = self.pool(&self.pool(&spacings, mean), mean);
-
-        // A sparse region's last site has mostly dense neighbours, so it borrows from behind it.
-        let factor = LATTICE_REACH + DISORDER_REACH * median(&mut disorders);
-        let reaches = self.each_site(|_, site| {
-            let lent = self.around(site).filter_map(|edge| {
-                let reach = factor * spacings[self.ends(edge)[1]];
-                (self.length(edge) <= reach).then_some(reach)
-            });
-            lent.fold(factor * spacings[site], f64::max)
-        });
-        self.spacings = spacings;
-        reaches
+    /// Each site's neighbouring sites. Lists are far quicker to read than triangles are to walk.
+    fn neighbours(&self) -> Neighbours {
+        let pairs = (0..self.starts.len()).map(|edge| self.ends(edge));
+        Neighbours::new(self.exits.len(), pairs.filter(|&[a, b]| self.is_site(a.max(b))))
     }
 
     fn classify_edges(&mut self, reaches: &[f64]) {

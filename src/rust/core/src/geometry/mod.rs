@@ -12,6 +12,7 @@ mod patches;
 mod pieces;
 mod sites;
 mod solid;
+mod spacing;
 #[cfg(test)]
 mod tests;
 
