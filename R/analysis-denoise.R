@@ -14,8 +14,8 @@
 #'     nearest spots and from the most similar of the fit's features.
 #' @param name The result to use. By default, the latest.
 #' @param data For a fit, which holds no counts: the matrix or object that it was made from. Without
-#'   it, `"low_rank"` gives the fit's own features from its loadings, on the scale of its recipe
-#'   before centring and scaling.
+#'   it, `"low_rank"` gives the fit's own features from its loadings, as a spot of median depth
+#'   would have them. That takes the recipe `"log"`, `"pearson"`, `"proportion"` or `"none"`.
 #' @param assay,layer Where the counts are. The default is the fit's first modality.
 #' @param k Number of neighbours. The default is 15 for `"pseudo"`, and for `"impute"` that of the
 #'   fit's spatial graph.
@@ -38,7 +38,7 @@ denoise <- function(x, features = NULL, method = c("low_rank", "pseudo", "impute
   if (inherits(x, "cantons_fit") && is.null(data) && method == "low_rank") {
     return(reconstruct(result$fit, features, assay))
   }
-  input <- read_expression(x, result, assay, layer, data)
+  input <- read_expression(x, result, assay, layer, data, keep = features)
   record <- modality_record(result$fit, assay)
   features <- features_to_denoise(features, record$features, input$modality$features)
   check_memory(16 * length(features) * result$n_input)
@@ -60,8 +60,9 @@ denoise <- function(x, features = NULL, method = c("low_rank", "pseudo", "impute
 
 # NULL for an assay that the fit did not use.
 modality_record <- function(fit, assay) {
-  if (is.null(assay) || assay %in% fit$reading$assay) {
-    fit$preprocessing[[modality_place(fit$reading, assay)]]
+  place <- modality_place(fit$reading, assay)
+  if (length(place) > 0 && (is.null(assay) || assay %in% fit$reading$assay)) {
+    fit$preprocessing[[place]]
   }
 }
 
@@ -124,7 +125,8 @@ impute_values <- function(study, view, features, context, k, run) {
 
 reconstruct <- function(fit, features, assay) {
   check_known(assay, names(fit$preprocessing), "modality")
-  record <- pooled_record(fit$preprocessing[[assay %||% 1]])
+  place <- c(match(assay, names(fit$preprocessing)), modality_place(fit$reading, NULL), 1)[[1]]
+  record <- pooled_record(fit$preprocessing[[place]])
   features <- features %||% record$features
   rows <- match(features, record$features)
   if (anyNA(rows)) {
@@ -137,9 +139,44 @@ reconstruct <- function(fit, features, assay) {
     )
   }
   check_memory(16 * length(features) * nrow(fit$embedding))
-  scaled <- tcrossprod(all_loadings(fit)[[assay %||% 1]][rows, , drop = FALSE], fit$embedding)
-  scaled * reciprocal(record$weights[rows]) + record$centres[rows]
+  scaled <- tcrossprod(all_loadings(fit)[[place]][rows, , drop = FALSE], fit$embedding)
+  values <- scaled * reciprocal(record$weights[rows]) + record$centres[rows]
+  # A fit of format 1 knows the depth of its spots only by the recipe "log".
+  if (record$recipe == "none" || (is.null(fit$depth) && record$recipe != "log")) {
+    return(values)
+  }
+  depths <- if (place == 1) fit$depth[which(fit$depth > 0)]
+  as_log_normalized(values, record, rows, depths %||% if (record$recipe == "log") record$target)
 }
+
+# Expected values on a recipe's scale, as those on the log-normalised scale. The mean of a logarithm
+# is not the logarithm of the mean, so both go by way of the Poisson rate that would give them.
+as_log_normalized <- function(values, record, rows, depths) {
+  if (length(depths) == 0 || !record$recipe %in% c("log", "proportion", "pearson")) {
+    abort_cantons(
+      c(
+        "Can't bring values that were normalised by {.val {record$recipe}} to the scale of counts.",
+        i = "Pass what the fit was made from as {.arg data}."
+      ),
+      "no_data"
+    )
+  }
+  depth <- stats::median(depths)
+  rates <- c(0, exp(seq(log(1e-4), log(max(depth, 1)), length.out = 200)))
+  draws <- outer(rates, stats::ppoints(2000), \(rate, p) stats::qpois(p, rate))
+  mean_log <- \(total) rowMeans(log1p(draws * total / depth))
+  along <- \(from, to, at) stats::approx(from, to, at, rule = 2, ties = min)$y
+  usual <- record$factors[rows] * depth
+  rate <- switch(record$recipe,
+    log = along(mean_log(record$target), rates, values),
+    proportion = values * depth,
+    pearson = usual + values * sqrt(usual + usual^2 / pearson_theta)
+  )
+  values[] <- along(rates, mean_log(counts_per_spot), rate)
+  values
+}
+
+pearson_theta <- 100
 
 # The same shape from denoise(), NA for spots that were not fitted.
 denoised_values <- function(input, features, method) {

@@ -2,16 +2,21 @@
 
 # One modality of `source`, which is `data` beside a fit and otherwise `x`. Of the modality's spots,
 # `fitted` gives the places among those of `source`, and `spots` among those of `x`.
-read_expression <- function(x, result, assay, layer, data = NULL, saved = result$fit$reading) {
+# Controls are left out, but for those in `keep`.
+read_expression <- function(x, result, assay, layer, data = NULL, saved = result$fit$reading,
+                            keep = NULL) {
   check_string(assay, null = TRUE)
   check_string(layer, null = TRUE)
   check_data(x, data)
   source <- data %||% x
-  reading <- new_reading(assay = assay, layer = layer, saved = saved_modality(saved, assay))
-  input <- read_modalities(source, reading)
+  saved <- saved_modality(saved, assay)
+  reading <- new_reading(assay = assay, layer = layer, saved = saved, features = keep)
+  input <- read_modalities(source, reading, join = features_in_any)
   spots <- input$fitted
   if (!is.null(data)) {
-    spots <- match_spots(input_spots(input, "`data`"), input_spots(result))[spots]
+    rows <- match_spots(input_spots(input, "`data`"), input_spots(result))
+    check_same_spots(result$fit, data, rows)
+    spots <- rows[spots]
   }
   list(
     modality = input$modalities[[1]], assay = assay, layer = layer, source = source, x = x,
@@ -48,9 +53,8 @@ inspect_values <- function(input, kind = "auto", threads = NULL) {
   check_finite_values(summary, modality, input$spot_names[input$fitted] %||% input$fitted)
   negative <- length(summary$negative) > 0
   if (kind == "auto") {
-    # Bioconductor's logcounts are to base 2.
-    log <- if (identical(modality$layer, "logcounts")) "log2" else "log"
-    kind <- if (negative) "signed" else if (looks_logged(modality, summary)) log else "counts"
+    logged <- !negative && looks_logged(modality, summary)
+    kind <- if (negative) "signed" else if (logged) log_base(modality) else "counts"
   } else if (negative && kind != "signed") {
     abort_cantons('Some values are negative, so {.arg values} must be "signed".', "values")
   }

@@ -24,6 +24,7 @@ read_gmt <- function(path, universe = NULL) {
   }
   lines <- readLines(path, encoding = "UTF-8", warn = FALSE, skipNul = TRUE)
   check_gmt_lines(validUTF8(lines), path, "is not UTF-8 text", "Save the file as UTF-8.")
+  lines <- join_quoted_lines(lines)
   # Spreadsheets pad short rows with empty cells, and may put quotes round any cell.
   cells <- lapply(strsplit(lines, "\t", fixed = TRUE), trimws, whitespace = '[\\h"]')
   genes <- lapply(cells, function(line) setdiff(line[-(1:2)], ""))
@@ -40,6 +41,19 @@ read_gmt <- function(path, universe = NULL) {
   )
   check_descriptions(cells[!blank], c(universe, unlist(genes, use.names = FALSE)), path)
   genes[!blank]
+}
+
+# A spreadsheet puts quotes round a cell that has line breaks. The lines that such a cell swallows
+# are left blank, so that the others keep their numbers.
+join_quoted_lines <- function(lines) {
+  for (first in grep('\t"([^"\t]|"")*$', lines)) {
+    later <- seq_along(lines)[-seq_len(first)]
+    last <- Find(\(line) grepl('["\t]', gsub('""', "", lines[[line]], fixed = TRUE)), later)
+    if (!is.null(last) && grepl('^([^"\t]|"")*"(\t|$)', lines[[last]])) {
+      lines[first:last] <- c(paste(lines[first:last], collapse = " "), character(last - first))
+    }
+  }
+  lines
 }
 
 # Without a column of descriptions, each set would lose its first gene. A set that is named after a

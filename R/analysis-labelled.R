@@ -12,7 +12,7 @@ map_labelled <- function(x, labels, request, fun, settings) {
   if (!is_cohort(cohort)) {
     return(list(fun(read_labelled(x, labels, request), settings)))
   }
-  sizes <- NULL
+  sizes <- fit <- NULL
   if (!is.null(request$data)) {
     # Each worker gets its own part of the fit's labels, and never the fit.
     fit <- open_fit(x)
@@ -22,7 +22,13 @@ map_labelled <- function(x, labels, request, fun, settings) {
     request[c("name", "data", "saved")] <- list(NULL, NULL, fit$reading)
   }
   each <- split_labels(labels, cohort, sizes, c("group", request$sample_arg))
-  map_sections(cohort, run_labelled, request, fun, settings, each = each)
+  if (!is.null(fit)) {
+    rows <- split(seq_len(sum(sizes)), rep(seq_along(sizes), sizes))
+    each <- Map(\(labels, rows) c(labels, list(witness = fit_witness(fit, rows))), each, rows)
+  }
+  answers <- map_sections(cohort, run_labelled, request, fun, settings, each = each)
+  check_one_labelling(lapply(answers, `[[`, "labelling"))
+  lapply(answers, `[[`, "value")
 }
 
 # Which result and which values an analysis reads. The user knows `sample` as `sample_arg`. With
@@ -32,11 +38,15 @@ values_request <- function(name, data, assay, layer, sample_arg = "sample", raw 
 }
 
 run_labelled <- function(section, labels, request, fun, settings) {
-  fun(read_labelled(section, labels, request), settings)
+  input <- read_labelled(section, labels, request)
+  if (isFALSE(has_same_depths(section, labels$witness))) {
+    abort_other_spots("data", "counts")
+  }
+  list(value = fun(input, settings), labelling = if (is.null(labels$group)) input$result$labelling)
 }
 
 read_labelled <- function(x, labels, request) {
-  result <- find_result(x, request$name, required = is.null(labels$group))
+  result <- find_result(x, request$name, required = is.null(labels$group), labelled = TRUE)
   if (is.null(labels$group)) {
     check_clustered(result)
   }
@@ -45,13 +55,12 @@ read_labelled <- function(x, labels, request) {
     saved$layer[] <- NA
   }
   input <- read_expression(x, result, request$assay, request$layer, request$data, saved = saved)
-  given <- function(values, arg) {
-    if (!is.null(values)) {
-      read_labels(input$source, values, input_spots(input), arg)[input$fitted]
-    }
+  given <- function(read, values, arg) {
+    if (!is.null(values)) read(input$source, values, input_spots(input), arg)[input$fitted]
   }
-  input$domain <- given(labels$group, "group") %||% result$domain[input$spots]
-  c(input, list(sample = given(labels$sample, request$sample_arg), element = labels$element))
+  input$domain <- given(read_labels, labels$group, "group") %||% result$domain[input$spots]
+  sample <- given(read_sections, labels$sample, request$sample_arg)
+  c(input, list(sample = sample, element = labels$element))
 }
 
 # The section of each of the modality's spots. It is read only when needed, as that takes time.
@@ -85,7 +94,8 @@ split_labels <- function(labels, cohort, sizes, args) {
     sizes <- sizes %||% unlist(map_sections(cohort, count_spots))
     element <- rep(seq_along(sizes), sizes)
     labels[is_vector] <- Map(function(values, arg) {
-      split(read_labels(NULL, values, spot_set(NULL, sum(sizes)), arg), element)
+      read <- if (arg == "group") read_labels else read_sections
+      split(read(NULL, values, spot_set(NULL, sum(sizes)), arg), element)
     }, labels[is_vector], args[is_vector])
   }
   lapply(seq_along(cohort$sections), function(i) {

@@ -1,5 +1,6 @@
 # What a marker test needs from one object or cohort section: a stratum of rank sums (see
-# test_group()) for each set of spots that are compared with one another.
+# test_group()) for each set of spots that are compared with one another. `pooled` is one more, of
+# all spots, if the default test within sections has nothing to compare some group with.
 rank_section <- function(input, settings) {
   threads <- resolve_threads(settings$threads)
   group <- input$domain
@@ -7,11 +8,13 @@ rank_section <- function(input, settings) {
     group[!group %in% settings$compared] <- NA
   }
   labelled <- which(!is.na(group))
-  sets <- if (settings$within_sections) {
-    split(labelled, labelled_sections(input)[labelled], drop = TRUE)
-  } else if (length(labelled) > 0) {
-    list(labelled)
+  sets <- if (isFALSE(settings$within_sections)) {
+    if (length(labelled) > 0) list(labelled)
+  } else {
+    unname(split(labelled, labelled_sections(input)[labelled], drop = TRUE))
   }
+  pools <- is.null(settings$within_sections) && has_lone_group(group, sets)
+  sets <- c(sets, if (pools) list(unlist(sets)))
   if (settings$denoise == "none") {
     scale <- inspect_values(input, settings$values, threads)
     strata <- rank_sets(input$modality, scale, group, sets, threads)
@@ -19,7 +22,22 @@ rank_section <- function(input, settings) {
     scale <- list(kind = "log", divisor = rep(1, length(group)))
     strata <- rank_denoised(input, settings$denoise, scale, group, sets, threads)
   }
-  list(strata = strata, groups = levels(group), kind = scale$kind)
+  list(
+    strata = utils::head(strata, length(strata) - pools), groups = levels(group), kind = scale$kind,
+    pooled = if (pools) utils::tail(strata, 1)
+  )
+}
+
+# Whether some group has too few others beside it, in its sections, for a test within them.
+has_lone_group <- function(group, sets) {
+  strata <- lapply(sets, \(spots) list(sizes = tabulate(group[spots], nlevels(group))))
+  present <- which(tabulate(group, nlevels(group)) >= min_domain_size)
+  length(sets) > 1 && !all(vapply(present, is_testable, NA, strata))
+}
+
+is_testable <- function(group, strata) {
+  compared <- sum_field(informative_strata(strata, group), "sizes")
+  !is.null(compared) && min(compared[[group]], sum(compared[-group])) >= min_domain_size
 }
 
 # Ranks are the same before and after a logarithm, and fold changes need sums from before it.
@@ -51,10 +69,4 @@ rank_denoised <- function(input, method, scale, group, sets, threads) {
     rank_sets(read_modalities(values)$modalities[[1]], scale, group, sets, threads)
   })
   Reduce(function(above, below) Map(stack_strata, above, below), blocks)
-}
-
-stack_strata <- function(above, below) {
-  above[stratum_matrices] <- Map(rbind, above[stratum_matrices], below[stratum_matrices])
-  above[stratum_vectors] <- Map(c, above[stratum_vectors], below[stratum_vectors])
-  above
 }

@@ -72,8 +72,7 @@ cell_index <- function(sample, domain) {
 # A fit alone has shares, but no counts.
 fit_labels <- function(fit, group, by) {
   result <- read_domains(fit, NULL, group)
-  sample <- by %||% fit$sample
-  sample <- read_labels(fit, sample, input_spots(result), "by")
+  sample <- read_sections(fit, by %||% domain_sections(fit, result), input_spots(result), "by")
   list(source = fit, domain = result$domain, sample = sample)
 }
 
@@ -136,9 +135,11 @@ pseudobulk <- function(sums, row, names) {
   if (length(counts) == 0) {
     return(NULL)
   }
-  features <- features_in_all(lapply(counts, rownames))
-  counts <- do.call(cbind, lapply(counts, function(section) section[features, , drop = FALSE]))
-  counts <- t(rowsum(t(counts), row))
-  colnames(counts) <- names
+  features <- features_in_any(lapply(counts, rownames))
+  padded <- function(section) {
+    rbind(section, 0)[match(features, rownames(section), nrow(section) + 1), , drop = FALSE]
+  }
+  counts <- t(rowsum(t(do.call(cbind, lapply(counts, padded))), row))
+  dimnames(counts) <- list(features, names)
   counts
 }

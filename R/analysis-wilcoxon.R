@@ -45,15 +45,28 @@ contrast_stratum <- function(stratum, group) {
   )
 }
 
-# Brings strata from different sections to the same groups, and to the features that they share.
+# Brings strata from different sections to the same groups, and to the features that any has.
 align_strata <- function(strata, groups) {
   if (length(strata) == 0) {
     abort_cantons("No spot has both a label and values to test.", "no_domains")
   }
-  features <- features_in_all(lapply(strata, `[[`, "features"))
+  features <- features_in_any(lapply(strata, `[[`, "features"))
   lapply(strata, function(stratum) {
+    stratum <- add_zero_features(stratum, setdiff(features, stratum$features))
     index_stratum(stratum, match(features, stratum$features), groups)
   })
+}
+
+# A feature that a stratum lacks is zero in all its spots, which then tie.
+add_zero_features <- function(stratum, features) {
+  n <- sum(stratum$sizes)
+  ones <- rep(1, length(features))
+  sums <- outer(ones, unname(stratum$sizes))
+  zeros <- list(
+    rank_sum = sums * (n + 1) / 2, detected = 0 * sums, total = 0 * sums, features = features,
+    ties = ones * (n^3 - n)
+  )
+  stack_strata(stratum, zeros)
 }
 
 # A group that the stratum lacks gets zeros.
@@ -65,4 +78,15 @@ index_stratum <- function(stratum, rows, groups) {
   stratum[stratum_vectors] <- lapply(stratum[stratum_vectors], `[`, rows)
   stratum$sizes <- stats::setNames(c(stratum$sizes, 0)[columns], groups)
   stratum
+}
+
+stack_strata <- function(above, below) {
+  above[stratum_matrices] <- Map(rbind, above[stratum_matrices], below[stratum_matrices])
+  above[stratum_vectors] <- Map(c, above[stratum_vectors], below[stratum_vectors])
+  above
+}
+
+# A stratum says nothing about a group that it lacks, or that fills it.
+informative_strata <- function(strata, group) {
+  Filter(function(stratum) stratum$sizes[[group]] %in% seq_len(sum(stratum$sizes) - 1), strata)
 }

@@ -9,6 +9,30 @@
 #'   [domain_trajectory()], [score_domains()].
 #' * Draw: [plot_domains()], [plot_features()], [plot_markers()].
 #'
+#' @section How an object is read:
+#' Where an object settles what to read, one line says what was done. Where it does not, an error
+#' names the argument to pass.
+#'
+#' | The object has | By default | To choose |
+#' | --- | --- | --- |
+#' | A default assay that a tool made: SCT, a sketch, niches | The counts behind it | `assay` |
+#' | Control features, by type or by Xenium's, CosMx's or MERSCOPE's names | Left out | `features` |
+#' | Antibodies or peaks among the genes | Left out | `assay = c("RNA", "ADT")` |
+#' | Groups on top of each other, in a column such as `library_id` | A section each | `sample` |
+#' | Images or sample ids that abut in one frame | One section | `sample` |
+#' | Images or sample ids at different z | One section, with a batch each | `sample`, `batch` |
+#' | Sections with different genes | Those of all are fitted; those of any are tested | |
+#'
+#' Fields abut if their extents come within 2.5 times the spots' spacing and overlap by less than
+#' 5%. Up to 3,000 are compared. The objects of a list or a cohort are never joined. Scattered cells
+#' of several sections can't be told apart without a column that is named for them, such as
+#' `sample`, `slide` or `fov`: pass `sample`.
+#'
+#' Maps have y downwards for Seurat's images, for a SpatialExperiment with an image, and for columns
+#' named as Visium, Xenium or MERSCOPE name them. That is the view of `SpatialDimPlot()`, and that
+#' of `ImageDimPlot()` turned by a right angle. Otherwise, and in a SpatialFeatureExperiment, y
+#' points up.
+#'
 #' @section Limits of size:
 #' | What | At most |
 #' | --- | --- |
@@ -37,6 +61,7 @@
 #' | `coords`, `no_coords`, `sample` | Positions or sections |
 #' | `values`, `negative`, `normalized`, `transposed`, `malformed` | A matrix or its values |
 #' | `features`, `modalities`, `mismatch`, `gene_ids` | Inputs that do not go together |
+#' | `separate_fits` | Sections that were fitted one by one, and can't be pooled |
 #' | `no_fit`, `no_domains`, `no_data`, `no_image` | Something that the call needs is absent |
 #' | `no_markers`, `no_enrichment` | Nothing to test or draw |
 #' | `file`, `read`, `section`, `changed` | A file, a matrix on disk or a cohort's section |
@@ -44,9 +69,9 @@
 #' | `format_version` | A fit from a later version of cantons |
 #' | `input`, `numerical`, `panic` | The core could not go on. A `panic` is a bug |
 #'
-#' Messages have the class `cantons_message`, and `cantons_message_<kind>`: `empty_spots`,
-#' `no_structure`, `off_tissue`, `one_section`, `rank`, `recipes`, `shared_features`, `skipped`,
-#' `unconverged`, `unmeasured` or `values`.
+#' Messages have the class `cantons_message`, and `cantons_message_<kind>`: `assay`, `empty_spots`,
+#' `left_out`, `no_structure`, `off_tissue`, `pooled`, `rank`, `recipes`, `sections`,
+#' `shared_features`, `skipped`, `unconverged`, `unmeasured` or `values`.
 #'
 #' @useDynLib cantons, .registration = TRUE
 #' @importFrom rlang %||% .data

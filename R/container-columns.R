@@ -2,14 +2,19 @@
 
 # Labels that the user brings (`truth`, `group`, `by`), as a factor over `spots`, a spot_set().
 # `labels` is a vector, or the name of one of the metadata columns of `x`.
-read_labels <- function(x, labels, spots, arg = rlang::caller_arg(labels)) {
+read_labels <- function(x, labels, spots, arg = rlang::caller_arg(labels), convert = as_labels) {
   if (is_string(labels) && !is_label_vector(x)) {
-    return(as_labels(read_column(x, labels)))
+    return(convert(read_column(x, labels)))
   }
   if (!is_label_vector(labels)) {
     abort_argument(labels, arg, "a vector of labels or the name of a metadata column")
   }
-  as_labels(labels)[match_spots(spots, vector_spots(labels, arg))]
+  convert(as_utf8(labels))[match_spots(spots, vector_spots(labels, arg))]
+}
+
+# The same for sections or other units, of which a blank is one like any other.
+read_sections <- function(x, labels, spots, arg = rlang::caller_arg(labels)) {
+  read_labels(x, labels, spots, arg, \(values) as_labels(name_blank_level(as_domains(values))))
 }
 
 # The spots of the input behind a result, a tissue or a study.
@@ -32,7 +37,7 @@ stack_column <- function(containers, column) {
     columns <- container_columns(container)
     check_known(column, names(columns), "metadata column")
     values <- columns[[column]]
-    if (isS4(values)) as.vector(values) else values
+    as_utf8(if (isS4(values)) as.vector(values) else values)
   }))
 }
 

@@ -12,7 +12,8 @@ container_assay_names <- function(x) UseMethod("container_assay_names")
 container_modalities <- function(x, assay, layer) UseMethod("container_modalities")
 
 # list(coords, sample, y_down, off_tissue). `coords` is a table, or NULL if there are no positions.
-# `sample_hint` may name a column that looks as if it held sections that the container lacks.
+# `y_down` says that y grows downwards in the platform's own view. It may add `nameless`, the images
+# that name none of the spots, and `cartesian`, that y grows upwards whatever its name.
 container_positions <- function(x) UseMethod("container_positions")
 
 # For each section with an image, what placed_image() makes.
@@ -28,6 +29,9 @@ container_reduction <- function(x, name) UseMethod("container_reduction")
 
 # Every name that a new reduction would clash with.
 container_taken_names <- function(x) UseMethod("container_taken_names")
+
+# The nearest to `name` that a reduction can be called.
+container_valid_name <- function(x, name) UseMethod("container_valid_name")
 
 # Whatever is stored under "cantons" among the container's free-form entries.
 container_record <- function(x) UseMethod("container_record")
@@ -54,7 +58,8 @@ is_object_list <- function(x) {
 
 holds_objects <- function(x) is_object(x) || is_object_list(x)
 
-# An image with its extent in the units of the positions. `scale` is pixels per unit.
+# An image with its extent in the units of the positions. `scale` is pixels per unit. The raster's
+# first row lies at `ymin`.
 placed_image <- function(raster, scale) {
   list(
     raster = raster,

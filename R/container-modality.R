@@ -2,13 +2,16 @@
 # index of its rows among the features and of its columns among the spots (NA to ignore one).
 # Joining sections and choosing spots change the indices only, so counts are never copied.
 
-# A modality as one container stores it, in an `assay` and a `layer`. Its parts name their features.
+# A modality as one container stores it, in an `assay` and a `layer`. Its parts name their features,
+# and may give their types. It may add `left_out`, the kinds of the rows to ignore, named by
+# feature, and `passed_over`, a default assay that was not read.
 stored_modality <- function(parts, kind, assay = NA_character_, layer = NA_character_) {
   list(parts = parts, kind = kind, assay = assay, layer = layer)
 }
 
-stored_part <- function(matrix, features, spots = seq_len(ncol(matrix))) {
-  list(matrix = as_readable(matrix), features = unique_names(features, nrow(matrix)), spots = spots)
+stored_part <- function(matrix, features, spots = seq_len(ncol(matrix)), types = NULL) {
+  features <- unique_names(features, nrow(matrix))
+  list(matrix = as_readable(matrix), features = features, spots = spots, types = types)
 }
 
 unique_names <- function(names, n) {
@@ -18,28 +21,35 @@ unique_names <- function(names, n) {
   if (anyDuplicated(names)) make.unique(names) else names
 }
 
-modality_kind <- function(name) {
-  spellings <- c(
-    atac = "atac|peak|chromatin",
-    adt = "adt|protein|proteom|^prot$|antibod|^cite",
-    rna = "rna|gene|gex|^sct|^counts|^main$|^spatial|xenium|vizgen|nanostring|originalexp"
-  )
-  matches <- vapply(spellings, grepl, logical(1), x = name, ignore.case = TRUE)
-  c(names(spellings)[matches], "other")[[1]]
-}
-
-# Joins one modality of several containers, which hold `sizes` spots, on their shared features.
-join_modality <- function(stored, sizes) {
+# Joins one modality of several containers, which hold `sizes` spots. `join` gives its features from
+# those of the parts. A part that lacks one counts as zero.
+join_modality <- function(stored, sizes, join = features_in_all) {
   shift <- function(modality, offset) {
     lapply(modality$parts, function(part) replace(part, "spots", list(part$spots + offset)))
   }
   parts <- do.call(c, unname(Map(shift, stored, cumsum(sizes) - sizes)))
-  features <- features_in_all(lapply(parts, `[[`, "features"))
+  left_out <- unlist(lapply(unname(stored), `[[`, "left_out")) %||% character()
+  own <- lapply(parts, \(part) part$features[!part$features %in% names(left_out)])
+  features <- join(own)
   parts <- lapply(parts, function(part) {
-    replace(part, "features", list(match_names(part$features, features)))
+    list(matrix = part$matrix, features = match_names(part$features, features), spots = part$spots)
   })
-  joined <- list(features = features, n_spots = sum(sizes), parts = parts)
+  joined <- list(
+    features = features, n_spots = sum(sizes), parts = parts,
+    left_out = left_out[left_out != "main" & !duplicated(names(left_out))],
+    lost_features = any(lengths(own) > length(features)), passed_over = stored[[1]]$passed_over
+  )
   structure(c(joined, stored[[1]][c("kind", "assay", "layer")]), class = "cantons_modality")
+}
+
+# As Seurat's JoinLayers() has them. A section that shares none with the rest has other ids.
+features_in_any <- function(features) {
+  all <- unlist(features, use.names = FALSE)
+  repeated <- all[duplicated(all)]
+  if (!all(vapply(features, \(own) any(own %in% repeated), NA))) {
+    return(features_in_all(features))
+  }
+  unique(all)
 }
 
 features_in_all <- function(features) {
@@ -76,7 +86,10 @@ subset_modality <- function(modality, spots) {
 # A few features (indices) x all spots, as a dgCMatrix.
 modality_matrix <- function(modality, features) {
   blocks <- lapply(modality$parts, function(part) {
-    while_reading(part, extract_block(part$matrix, rows = match(features, part$features)))
+    rows <- match(features, part$features)
+    held <- !is.na(rows)
+    block <- while_reading(part, extract_block(part$matrix, rows = replace(rows, !held, 1L)))
+    if (all(held)) block else Matrix::drop0(block * held)
   })
   spots <- unlist(lapply(modality$parts, `[[`, "spots"))
   matrix <- do.call(cbind, blocks)[, order(spots, na.last = NA), drop = FALSE]

@@ -1,7 +1,8 @@
 # Where each spot lies and which section it is in: what the containers know, overridden by the
 # user's `coords` and `sample`.
 
-# list(coords, sample, y_down, off_tissue) over all spots. Those not `needed` may be NA.
+# list(coords, sample, y_down, off_tissue) over all spots. Those not `needed` may be NA. If `sample`
+# is not the containers' own, `notes` say why, and `planes` has the sections within stacks.
 locate_spots <- function(containers, coords = NULL, sample = NULL, needed = FALSE) {
   spots <- list_spots(containers)
   own <- lapply(containers, container_positions)
@@ -12,14 +13,47 @@ locate_spots <- function(containers, coords = NULL, sample = NULL, needed = FALS
     positions <- given_positions(containers, coords, spots, needed & !off_tissue)
   }
   positions$off_tissue <- positions$off_tissue | off_tissue
-  sections <- if (is.null(sample)) {
-    lapply(own, \(one) if (is.null(coords)) one$sample else place_imageless(one$sample))
-  } else {
-    split(read_grouping(containers, sample, spots), spots$container)
+  if (!is.null(sample)) {
+    return(c(positions, list(sample = given_sections(containers, sample, spots))))
   }
-  positions$sample <- join_sections(sections, names(containers), rename = is.null(sample))
-  positions$sample_hint <- if (is.null(sample)) unlist(lapply(own, `[[`, "sample_hint"))[1]
+  settle <- function(container, own, rows) {
+    sample <- if (is.null(coords)) own$sample else place_imageless(own$sample)
+    placed <- take_rows(positions$coords, rows)
+    settle_sections(sample, placed, container_columns(container), spots$names[rows])
+  }
+  settled <- Map(settle, containers, own, split(seq_len(spots$n), spots$container))
+  join <- \(field) join_sections(lapply(settled, field), names(containers), rename = TRUE)
+  positions$sample <- join(\(one) one$sample)
+  if (any(vapply(settled, \(one) !is.null(one$planes), NA))) {
+    positions$planes <- join(\(one) one$planes %||% one$sample)
+  }
+  positions$notes <- unique(unlist(lapply(settled, `[[`, "notes")))
+  check_no_stray(positions, length(containers))
   positions
+}
+
+# `sample = FALSE` makes each container one section.
+given_sections <- function(containers, sample, spots) {
+  labels <- if (isFALSE(sample)) {
+    new_factor(rep(1L, spots$n), "section1")
+  } else {
+    read_grouping(containers, sample, spots)
+  }
+  join_sections(split(labels, spots$container), names(containers), rename = isFALSE(sample))
+}
+
+# A third column that is no axis may hold the sections, unless they are known from elsewhere.
+check_no_stray <- function(positions, n_containers) {
+  if (length(positions$stray) > 0 && nlevels(positions$sample) <= n_containers) {
+    abort_cantons(
+      c(
+        "Can't tell what column {.val {positions$stray[[1]]}} of {.arg coords} is.",
+        i = "If it gives the sections, pass it as {.arg sample}. If it is an axis, name it
+             {.val z}. Otherwise, leave it out."
+      ),
+      "coords"
+    )
+  }
 }
 
 parse_own_positions <- function(own) {
@@ -34,8 +68,17 @@ parse_own_positions <- function(own) {
       c("no_coords", "coords")
     )
   }
+  if (length(own$nameless) > 0) {
+    abort_cantons(
+      c(
+        "The image{?s} {.val {own$nameless}} name{?s/} none of the cells of {.arg x}.",
+        i = "Build an image from positions with the cells' names, or pass {.arg coords}."
+      ),
+      "coords"
+    )
+  }
   positions <- table_positions(own$coords)
-  positions$y_down <- positions$y_down || own$y_down
+  positions$y_down <- (positions$y_down || own$y_down) && !isTRUE(own$cartesian)
   # A raw Seurat object has counts for the whole slide, but its image holds only the tissue.
   positions$off_tissue <- is.na(own$sample)
   positions
@@ -45,7 +88,8 @@ stack_positions <- function(positions) {
   list(
     coords = stack_coords(lapply(positions, `[[`, "coords")),
     y_down = any(vapply(positions, `[[`, logical(1), "y_down")),
-    off_tissue = unlist(lapply(positions, `[[`, "off_tissue"), use.names = FALSE)
+    off_tissue = unlist(lapply(positions, `[[`, "off_tissue"), use.names = FALSE),
+    stray = unlist(lapply(positions, `[[`, "stray"), use.names = FALSE)
   )
 }
 
@@ -57,7 +101,8 @@ stack_coords <- function(coords) {
 
 given_positions <- function(containers, coords, spots, needed) {
   if (is.character(coords) && is.null(dim(coords))) {
-    return(stack_positions(lapply(containers, \(x) table_positions(named_coords(x, coords)))))
+    read <- \(x) table_positions(named_coords(x, coords), chosen = length(coords) > 1)
+    return(stack_positions(lapply(containers, read)))
   }
   if (rlang::is_bare_list(coords, n = length(containers))) {
     if (rlang::is_named(coords) && setequal(names(coords), names(containers))) {
@@ -112,13 +157,13 @@ read_grouping <- function(containers, group, spots, arg = rlang::caller_arg(grou
       "argument"
     )
   }
-  as_factor(group)[match_spots(spots, vector_spots(group, arg))]
+  as_factor(as_utf8(group))[match_spots(spots, vector_spots(group, arg))]
 }
 
 # One factor from each container's own. Two containers never share a section: a container that is
 # one section goes by its name in the list, and labels that clash are told apart by that name.
 join_sections <- function(sections, names, rename) {
-  sections <- lapply(unname(sections), drop_levels)
+  sections <- lapply(unname(sections), \(section) name_blank_level(drop_levels(section)))
   labels <- lapply(sections, levels)
   single <- lengths(labels) == 1
   names <- names %||% character(length(sections))
@@ -135,7 +180,7 @@ join_sections <- function(sections, names, rename) {
 }
 
 # For each section with an image: list(raster, xmin, xmax, ymin, ymax). `sample` is a factor over
-# all spots, for sections other than the object's own. One that spans images gets none.
+# all spots, for sections other than the object's own.
 read_images <- function(x, sample = NULL) {
   if (!holds_objects(x)) {
     return(list())
@@ -144,16 +189,21 @@ read_images <- function(x, sample = NULL) {
   own <- lapply(containers, \(one) container_positions(one)$sample)
   sample <- sample %||% join_sections(own, names(containers), rename = TRUE)
   rename <- function(container, own, sample) {
-    sources <- lapply(split(as.character(own), sample, drop = TRUE), unique)
     images <- container_images(container)
-    sources <- unlist(Filter(\(source) is_string(source) && source %in% names(images), sources))
-    rlang::set_names(images[sources], names(sources))
+    sources <- split(as.character(own), sample, drop = TRUE)
+    Filter(Negate(is.null), lapply(sources, \(names) covering_image(images[unique(names)])))
   }
   samples <- split(sample, list_spots(containers)$container)
   do.call(c, unname(Map(rename, containers, own, samples)))
 }
 
-qualified_sections <- function(owner, sections) paste(owner, sections, sep = ".", recycle0 = TRUE)
+# The image for a section that spans several. Each starts at the frame's origin, so the largest
+# covers the rest.
+covering_image <- function(images) {
+  images <- Filter(Negate(is.null), images)
+  area <- \(image) (image$xmax - image$xmin) * (image$ymax - image$ymin)
+  if (length(images) > 0) images[[which.max(vapply(images, area, numeric(1)))]]
+}
 
 # The sections of one `element` of a cohort. Two elements are never one section.
 name_element_sections <- function(sample, element) {

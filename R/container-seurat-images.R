@@ -8,7 +8,6 @@ container_positions.Seurat <- function(x) {
   positions <- no_positions(length(cells))
   positions$off_tissue <- is_off_tissue(x@meta.data, length(cells))
   if (length(x@images) == 0) {
-    positions$sample_hint <- if (length(unique(x@meta.data[["orig.ident"]])) > 1) "orig.ident"
     return(positions)
   }
   images <- lapply(x@images, image_positions)
@@ -25,7 +24,9 @@ container_positions.Seurat <- function(x) {
   list(
     coords = take_rows(stacked$coords, row),
     sample = drop_levels(new_factor(section[row], names(images))),
-    y_down = stacked$y_down,
+    # SpatialDimPlot() reverses y. ImageDimPlot() swaps the axes, which is that view turned.
+    y_down = TRUE,
+    nameless = if (anyNA(row)) names(images)[setdiff(image, image[!is.na(spot)])],
     off_tissue = positions$off_tissue | stacked$off_tissue[row] %in% TRUE
   )
 }
@@ -67,7 +68,8 @@ fov_positions <- function(fov) {
   if (is.null(centroids)) {
     positions <- segmentation_centres(fov@boundaries[[1]])
   } else {
-    positions <- list(cells = centroids@cells, coords = centroids@coords)
+    cells <- centroids@cells[seq_len(nrow(centroids@coords))]
+    positions <- list(cells = cells, coords = centroids@coords)
   }
   is_visium <- inherits(fov, "VisiumV2")
   # Before Seurat 5.4, which added this slot, x was the image's row.
@@ -76,7 +78,7 @@ fov_positions <- function(fov) {
   }
   storage.mode(positions$coords) <- "double"
   dimnames(positions$coords) <- list(NULL, c("x", "y"))
-  c(positions, list(y_down = is_visium, off_tissue = logical(length(positions$cells))))
+  c(positions, list(y_down = TRUE, off_tissue = logical(length(positions$cells))))
 }
 
 segmentation_centres <- function(segmentation) {

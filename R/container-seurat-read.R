@@ -25,40 +25,12 @@ container_record.Seurat <- function(x) x@misc[["cantons"]]
 #' @export
 container_modalities.Seurat <- function(x, assay, layer) {
   check_known(assay, names(x@assays), "assay")
-  wants_counts <- is.null(layer) || identical(layer, "counts")
-  assay <- assay %||% if (wants_counts) raw_assay_name(x) else x@active.assay
-  lapply(modality_requests(assay, layer), \(one) seurat_modality(x, one$assay, one$layer))
-}
-
-# The default assay, unless it was derived from another: by SCTransform(), or by integration, which
-# leaves no counts.
-raw_assay_name <- function(x) {
-  is_raw <- \(assay) !inherits(assay, "SCTAssay") && length(find_layers(assay, "counts")) > 0
-  default <- x@assays[[x@active.assay]]
-  if (is_raw(default) || assay_kind(default, x@active.assay) %in% c("adt", "atac")) {
-    return(x@active.assay)
-  }
-  raw <- names(Filter(is_raw, x@assays))
-  sources <- if (inherits(default, "SCTAssay")) lapply(default@SCTModel.list, attr, "umi.assay")
-  rna <- Filter(\(name) assay_kind(x@assays[[name]], name) == "rna", raw)
-  c(intersect(c(unlist(sources), default@assay.orig, rna), raw), x@active.assay)[[1]]
-}
-
-assay_kind <- function(assay, name) {
-  if (inherits(assay, c("ChromatinAssay", "ChromatinAssay5"))) "atac" else modality_kind(name)
-}
-
-layer_names <- function(assay) {
-  if (inherits(assay, "StdAssay")) {
-    return(names(assay@layers))
-  }
-  Filter(\(name) all(dim(methods::slot(assay, name)) > 0), c("counts", "data", "scale.data"))
-}
-
-# The layer of that name, or the pieces that split() and merge() make of it.
-find_layers <- function(assay, layer) {
-  layers <- layer_names(assay)
-  if (layer %in% layers) layer else layers[startsWith(layers, paste0(layer, "."))]
+  requests <- modality_requests(assay %||% default_assay_name(x, layer), layer)
+  lapply(requests, function(one) {
+    modality <- seurat_modality(x, one$assay, one$layer)
+    modality$passed_over <- if (is.null(assay) && one$assay != x@active.assay) x@active.assay
+    modality
+  })
 }
 
 seurat_modality <- function(x, name, layer) {
@@ -81,14 +53,13 @@ seurat_modality <- function(x, name, layer) {
       "modalities"
     )
   }
-  stored_modality(parts, assay_kind(assay, name), name, layer)
+  kind <- if (startsWith(layer, "counts.Antibody Capture")) "adt" else assay_kind(assay, name)
+  stored_modality(parts, kind, name, layer)
 }
 
 # The index of each of an assay's cells among the object's.
 assay_cells <- function(x, name) {
-  assay <- x@assays[[name]]
-  names <- if (inherits(assay, "StdAssay")) rownames(assay@cells) else colnames(assay@data)
-  cells <- match_names(names, rownames(x@meta.data))
+  cells <- match_names(assay_cell_names(x@assays[[name]]), rownames(x@meta.data))
   if (anyNA(cells)) {
     abort_cantons(
       c(
@@ -105,10 +76,15 @@ seurat_part <- function(layer, assay, cells) {
   if (!inherits(assay, "StdAssay")) {
     matrix <- methods::slot(assay, layer)
     columns <- match_names(colnames(matrix), colnames(assay@data))
-    return(stored_part(matrix, rownames(matrix), cells[columns]))
+    rows <- match_names(rownames(matrix), rownames(assay@meta.features))
+    types <- feature_types(assay@meta.features)[rows]
+    return(stored_part(matrix, rownames(matrix), cells[columns], types))
   }
   # Layers have no names of their own. Two logical matrices say which features and cells they hold.
   holds <- \(map) which(.subset(map, TRUE, layer), useNames = FALSE)
-  features <- rownames(assay@features)[holds(assay@features)]
-  stored_part(assay@layers[[layer]], features, cells[holds(assay@cells)])
+  rows <- holds(assay@features)
+  stored_part(
+    assay@layers[[layer]], rownames(assay@features)[rows], cells[holds(assay@cells)],
+    types = feature_types(assay@meta.data)[rows]
+  )
 }

@@ -27,10 +27,27 @@ container_set_reduction.Seurat <- function(x, reduction) {
   dimnames(embedding) <- list(rownames(x@meta.data)[fitted], components)
   x@reductions[[reduction$name]] <- SeuratObject::CreateDimReducObject(
     embedding, `colnames<-`(reduction$loadings, components),
-    key = key, assay = c(intersect(reduction$assay, names(x@assays)), x@active.assay)[[1]]
+    stdev = unname(apply(embedding, 2, stats::sd)), key = key,
+    assay = reduction_assay(x, reduction$assay, rownames(embedding))
   )
   x
 }
+
+# FindNeighbors() names its graph after the reduction's assay, and FindClusters() looks for that of
+# the default assay. So a default that was made from the fitted assay stands in for it.
+reduction_assay <- function(x, fitted_assays, cells) {
+  default <- x@active.assay
+  fitted <- c(intersect(fitted_assays, names(x@assays)), default)[[1]]
+  stands_in <- fitted == default || (
+    (default %in% fitted_assays || source_assay_name(x) == fitted) &&
+      all(cells %in% assay_cell_names(x@assays[[default]]))
+  )
+  if (stands_in) default else fitted
+}
+
+# Seurat makes the names of reductions syntactic in some places and not in others.
+#' @export
+container_valid_name.Seurat <- function(x, name) make.names(name)
 
 # Keys are a letter, then letters or digits, then "_", and no two parts of an object share one.
 reduction_key <- function(x, name) {

@@ -32,23 +32,14 @@ container_positions.SingleCellExperiment <- function(x) {
   if (inherits(x, "SpatialExperiment")) {
     positions$coords <- SpatialExperiment::spatialCoords(x)
     positions$y_down <- NROW(SpatialExperiment::imgData(x)) > 0
+    positions$cartesian <- is_cartesian(x)
   }
   if (!is.null(columns[["sample_id"]])) {
-    ids <- as.character(columns[["sample_id"]])
+    ids <- as_utf8(as.character(columns[["sample_id"]]))
     positions$sample <- factor(ids, unique(ids))
   }
   positions$off_tissue <- is_off_tissue(columns, ncol(x))
   positions
-}
-
-#' @export
-container_images.SingleCellExperiment <- function(x) {
-  images <- if (inherits(x, "SpatialExperiment")) SpatialExperiment::imgData(x)
-  scaled <- which(is.finite(images$scaleFactor))
-  first <- scaled[!duplicated(images$sample_id[scaled])]
-  lapply(rlang::set_names(first, images$sample_id[first]), function(i) {
-    placed_image(SpatialExperiment::imgRaster(images$data[[i]]), images$scaleFactor[[i]])
-  })
 }
 
 #' @export
@@ -60,16 +51,26 @@ container_modalities.SingleCellExperiment <- function(x, assay, layer) {
   main_names <- main_experiment_names(x)
   check_known(assay, c(main_names, alternatives, main_layers), "assay")
 
-  lapply(modality_requests(assay %||% main %||% "main", layer), function(one) {
+  lapply(modality_requests(assay %||% raw_experiment_name(x), layer), function(one) {
     if (one$assay %in% alternatives) {
       experiment <- SingleCellExperiment::altExp(x, one$assay, withDimnames = FALSE)
-      return(experiment_modality(experiment, one$assay, one$layer))
+      modality <- experiment_modality(experiment, one$assay, one$layer)
+      modality$passed_over <- if (is.null(assay)) main
+      return(modality)
     }
     if (one$assay %in% main_names) {
       return(experiment_modality(x, one$assay, one$layer))
     }
     replace(experiment_modality(x, one$assay, one$assay), "assay", main %||% "main")
   })
+}
+
+# as.SingleCellExperiment() makes Seurat's default assay the main experiment, whatever it holds.
+raw_experiment_name <- function(x) {
+  main <- SingleCellExperiment::mainExpName(x) %||% "main"
+  raw <- Filter(Negate(is_derived_name), SingleCellExperiment::altExpNames(x))
+  rna <- Filter(\(name) modality_kind(name) == "rna", raw)
+  c(if (is_derived_name(main)) c(rna, raw), main)[[1]]
 }
 
 experiment_modality <- function(experiment, name, layer) {
@@ -80,7 +81,8 @@ experiment_modality <- function(experiment, name, layer) {
   }
   index <- match(layer %||% "counts", layers, nomatch = 1L)
   matrix <- SummarizedExperiment::assay(experiment, index, withDimnames = FALSE)
-  part <- stored_part(matrix, rownames(experiment))
+  types <- feature_types(SummarizedExperiment::rowData(experiment, use.names = FALSE))
+  part <- stored_part(matrix, rownames(experiment), types = types)
   stored_modality(list(part), modality_kind(name), name, layers[index] %||% NA_character_)
 }
 

@@ -23,3 +23,6 @@ container_set_reduction.SingleCellExperiment <- function(x, reduction) {
   SingleCellExperiment::reducedDim(x, reduction$name, withDimnames = FALSE) <- embedding
   x
 }
+
+#' @export
+container_valid_name.SingleCellExperiment <- function(x, name) name

@@ -2,7 +2,8 @@
 #'
 #' Stores a fit that was made elsewhere, from a [cohort()] or from matrices, as if the object itself
 #' had been fitted. Spots are matched by name. The object may hold only some of the fit's spots, or
-#' more, which get `NA`.
+#' more, which get `NA`. Another slide with the same barcodes is told by its counts, and refused:
+#' [predict.cantons_fit()] labels that.
 #'
 #' @param x A Seurat or SpatialExperiment object, or a list of them.
 #' @param fit A `cantons_fit`.
@@ -66,6 +67,7 @@ add_section <- function(object, section, fit, sections) {
   spots <- list_spots(list(object))
   whole <- if (is.null(section) && !is_cohort) match_fit_rows(seq_along(fit$sample), fit, spots)
   rows <- whole %||% find_section_rows(object, fit, sections, section)
+  check_same_spots(fit, object, rows, "x")
   part <- slice_fit(fit, rows)
   rownames(part$embedding) <- spots$names
   own <- own_positions(list(object), part)
@@ -94,6 +96,10 @@ find_section_rows <- function(object, fit, sections, section) {
       same_coords(coords[, 1:2, drop = FALSE], fit$coords[rows, 1:2, drop = FALSE], fitted)
     }
     candidates <- Filter(in_place, candidates)
+  }
+  if (length(candidates) > 1) {
+    could_be <- \(rows) !isFALSE(has_same_depths(object, fit_witness(fit, rows)))
+    candidates <- Filter(could_be, candidates)
   }
   if (length(candidates) == 1) {
     return(candidates[[1]])

@@ -1,7 +1,7 @@
 # Domains and other labels, as the analyses and figures read them.
 
 # read_result(). Unless one is `required` or named, an input without a result gives only its spots.
-find_result <- function(x, name, required = TRUE) {
+find_result <- function(x, name, required = TRUE, labelled = FALSE) {
   if (inherits(x, "cantons_fit")) {
     return(read_result(x, name))
   }
@@ -17,7 +17,7 @@ find_result <- function(x, name, required = TRUE) {
   }
   has_result <- holds_objects(x) && all(lengths(lapply(containers, result_names)) > 0)
   if (required || has_result || !is.null(name)) {
-    return(read_result(x, name))
+    return(read_result(x, name, labelled))
   }
   spots <- list_spots(containers)
   list(spot_names = spots$names, n_input = spots$n)
@@ -25,7 +25,7 @@ find_result <- function(x, name, required = TRUE) {
 
 # A result whose `domain` is the user's `group` where one is given, and is never NULL.
 read_domains <- function(x, name, group = NULL, need_embedding = FALSE) {
-  result <- find_result(x, name, required = is.null(group) || need_embedding)
+  result <- find_result(x, name, required = is.null(group) || need_embedding, is.null(group))
   if (need_embedding) {
     check_embedded(result)
   }
@@ -33,7 +33,7 @@ read_domains <- function(x, name, group = NULL, need_embedding = FALSE) {
     check_clustered(result)
   } else {
     result$domain <- read_labels(x, group, input_spots(result))
-    result$confidence <- NULL
+    result$confidence <- result$labelling <- NULL
   }
   result
 }
@@ -48,10 +48,26 @@ check_clustered <- function(result) {
       "no_domains"
     )
   }
+  check_one_labelling(list(result$labelling))
+}
+
+# `labellings` holds the `labelling` of each of some results that are about to be pooled.
+check_one_labelling <- function(labellings) {
+  if (are_fitted_apart(do.call(c, unname(labellings)))) {
+    abort_cantons(
+      c(
+        "The sections of {.arg x} were fitted one by one, so their domains do not correspond.",
+        i = "Fit them together, or label them all from one fit with {.fn predict}.",
+        i = "If you have matched the labels yourself, pass their column as {.arg group}."
+      ),
+      "separate_fits"
+    )
+  }
 }
 
 check_embedded <- function(result) {
   if (is.null(result$embedding)) {
+    check_one_labelling(list(result$labelling))
     abort_cantons(
       c("{.arg x} has lost the reduction of {.val {result$name}}.", i = "Fit it again."),
       "no_fit"

@@ -8,7 +8,11 @@ result_positions <- function(x, result) {
     return(list(coords = fit$coords, sample = fit$sample, y_down = isTRUE(fit$params$y_down)))
   }
   containers <- as_containers(x)
-  positions <- if (is.null(fit)) locate_spots(containers) else recall_positions(containers, result)
+  positions <- if (is.null(fit)) {
+    locate_spots(containers, sample = kept_sections(containers, result))
+  } else {
+    recall_positions(containers, result)
+  }
   # A section with no result, such as Visium HD's other bin size, is not part of the picture.
   has_result <- !is.na(result$domain %||% result$embedding[, 1])
   shown <- (tabulate(positions$sample[has_result], nlevels(positions$sample)) > 0)[positions$sample]
@@ -18,10 +22,39 @@ result_positions <- function(x, result) {
   list(coords = positions$coords, sample = drop_levels(positions$sample), y_down = positions$y_down)
 }
 
+# The sections in a result's own column, which outlives its fit, or NULL if there is none. Spots
+# that were merged in without one keep their object's.
+kept_sections <- function(containers, result) {
+  column <- result_columns(result$name)[["sample"]]
+  kept <- lapply(containers, \(container) container_columns(container)[[column]])
+  if (is.null(result$name) || any(vapply(kept, is.null, NA))) {
+    return(NULL)
+  }
+  kept <- as_domains(as_utf8(stack_values(unname(kept))))
+  if (anyNA(kept)) {
+    kept <- as_domains(ifelse(is.na(kept), as.character(own_sections(containers)), paste(kept)))
+  }
+  kept
+}
+
+own_sections <- function(containers) {
+  sections <- lapply(containers, \(one) place_imageless(container_positions(one)$sample))
+  join_sections(sections, names(containers), rename = TRUE)
+}
+
+has_own_sections <- function(containers, fit) same_sections(own_sections(containers), fit)
+
+same_sections <- function(sample, fit) {
+  fitted <- which(!is.na(fit$sample))
+  sections <- match(levels(sample), levels(fit$sample))[sample[fitted]]
+  identical(sections, as.integer(fit$sample)[fitted])
+}
+
 recall_positions <- function(containers, result) {
   fit <- result$fit
   positions <- fit_positions(containers, fit)
-  own <- fit_entry(containers[[1]], result$name)$own & !is.null(positions)
+  found <- c(coords = !is.null(positions$coords), sample = !is.null(positions$sample))
+  own <- fit_entry(containers[[1]], result$name)$own[names(found)] & found
   if (all(own)) {
     return(positions)
   }
@@ -34,19 +67,19 @@ recall_positions <- function(containers, result) {
 
 # The positions that the names in a fit's reading lead to, or NULL if they lead nowhere.
 fit_positions <- function(containers, fit) {
-  tryCatch(
-    locate_spots(containers, fit$reading$coords, fit$reading$sample),
-    cantons_error = function(error) NULL
-  )
+  locate <- function(sample) {
+    tryCatch(locate_spots(containers, fit$reading$coords, sample), cantons_error = \(error) NULL)
+  }
+  # Where the sections can't be read, the positions may still be.
+  locate(fit$reading[["sample"]]) %||% replace(locate(FALSE), "sample", NULL)
 }
 
 own_positions <- function(containers, fit) {
   positions <- fit_positions(containers, fit)
-  fitted <- which(!is.na(fit$sample))
-  sections <- match(levels(positions$sample), levels(fit$sample))[positions$sample[fitted]]
   c(
-    coords = same_coords(positions$coords, fit$coords, fitted),
-    sample = identical(sections, as.integer(fit$sample)[fitted])
+    coords = same_coords(positions$coords, fit$coords, which(!is.na(fit$sample))),
+    # Sections that were worked out from the positions could come out otherwise for a subset.
+    sample = is.null(positions$notes) && same_sections(positions$sample, fit)
   )
 }
 
@@ -64,15 +97,31 @@ domain_positions <- function(x, result, coords = NULL, sample = NULL) {
   }
   containers <- as_containers(x)
   reading <- recall_names(new_reading(coords, sample, saved = result$fit$reading), containers)
-  locate_spots(containers, reading$coords, reading$sample)
+  locate_spots(containers, reading$coords, reading$sample %||% kept_sections(containers, result))
 }
 
-# The same sections, for an input that need not have positions.
+# The sections to compare and to count by, for an input that need not have positions. Those of a
+# stack are its planes.
 domain_sections <- function(x, result) {
+  if (isTRUE(result$fit$reading$stacked)) {
+    return(result$fit$batch[result$rows])
+  }
   if (!is.null(result$fit)) {
-    return(result_positions(x, result)$sample)
+    return(name_blank_level(result_positions(x, result)$sample))
   }
   containers <- as_containers(x)
-  sections <- lapply(containers, \(one) place_imageless(container_positions(one)$sample))
-  join_sections(sections, names(containers), rename = TRUE)
+  kept <- kept_sections(containers, result)
+  if (!is.null(kept)) {
+    return(given_sections(containers, kept, list_spots(containers)))
+  }
+  join_sections(lapply(containers, unfitted_sections), names(containers), rename = TRUE)
+}
+
+unfitted_sections <- function(container) {
+  positions <- tryCatch(locate_spots(list(container)), cantons_error = \(error) NULL)
+  if (is.null(positions)) {
+    own <- place_imageless(container_positions(container)$sample)
+    return(unplaced_sections(own, container_columns(container)))
+  }
+  place_imageless(positions$planes %||% positions$sample)
 }

@@ -29,7 +29,9 @@ get_fit <- function(x, name = NULL) {
 
 # list(name, domain, confidence, embedding, fit, rows, spot_names, n_input) for the spots that `x`
 # holds now. `rows` are their places in the fit. Any but the name and the number may be NULL.
-read_result <- function(x, name = NULL) {
+# `labelling` is for are_fitted_apart(). Embeddings of separate fits are never joined. `labelled`
+# is as in latest_result().
+read_result <- function(x, name = NULL, labelled = FALSE) {
   check_string(name, null = TRUE)
   if (inherits(x, "cantons_fit")) {
     return(fit_as_result(open_fit(x), name))
@@ -38,7 +40,7 @@ read_result <- function(x, name = NULL) {
     abort_argument(x, "x", "a fit, a Seurat or SpatialExperiment object, or a list of objects")
   }
   containers <- as_containers(x)
-  name <- name %||% latest_result(containers[[1]])
+  name <- name %||% latest_result(containers[[1]], labelled)
   results <- lapply(unname(containers), object_result, name)
   field <- function(field, stack) {
     values <- lapply(results, `[[`, field)
@@ -50,13 +52,23 @@ read_result <- function(x, name = NULL) {
     unlist(Map(`+`, rows, cumsum(sizes) - sizes))
   }
   spots <- list_spots(containers)
+  labelling <- do.call(c, lapply(results, `[[`, "labelling"))
+  apart <- is.null(fit) && are_fitted_apart(labelling)
   list(
     name = name, domain = field("domain", \(values) as_domains(stack_values(values))),
     confidence = field("confidence", stack_values),
-    embedding = field("embedding", stack_embeddings), fit = fit,
+    embedding = if (!apart) field("embedding", stack_embeddings), fit = fit,
     rows = if (!is.null(fit)) field("rows", stack_places), method = results[[1]]$method,
-    spot_names = spots$names, n_input = spots$n
+    spot_names = spots$names, n_input = spots$n, labelling = labelling
   )
+}
+
+# `labelling` has a list(ids, fit) for each object: the ids in its keys, and a hash of its fit's
+# loadings for objects of format 1, which have no keys.
+are_fitted_apart <- function(labelling) {
+  ids <- lapply(labelling, `[[`, "ids")
+  marks <- if (any(vapply(ids, is.null, NA))) lapply(labelling, `[[`, "fit") else ids
+  length(unique(unlist(marks))) > 1
 }
 
 fit_as_result <- function(fit, name) {
@@ -77,8 +89,10 @@ object_result <- function(object, name) {
   fit <- if (!is.null(fit)) open_fit(fit)
   entry <- read_record(object)$entries[[name]]
   reduction <- entry$reduction %||% name
+  ids <- if (is.numeric(columns$key)) setdiff(key_ids(columns$key), NA)
   list(
-    domain = columns$domain, confidence = columns$confidence, fit = fit,
+    domain = as_utf8(columns$domain), confidence = columns$confidence, fit = fit,
+    labelling = list(list(ids = ids, fit = if (!is.null(fit)) rlang::hash(fit$loadings))),
     rows = if (!is.null(fit)) fit_rows(object, fit), method = entry$method %||% fit$params$method,
     embedding = if (reduction %in% container_reduction_names(object)) {
       stack_reduction(list(object), reduction)

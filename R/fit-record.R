@@ -1,10 +1,11 @@
 # A result in an object is three metadata columns, a reduction, and an entry in the object's record:
 # list(entries, latest). A fit's entry is list(fit, own), where `own` says whether its `coords` and
 # `sample` can be read from the object again. Labels made from another result have the entry
-# list(from, reduction, method).
+# list(from, reduction, method). A fourth column holds the sections, if the user chose other ones
+# than the object's own.
 
 result_columns <- function(name) {
-  parts <- c("domain", "confidence", "key")
+  parts <- c("domain", "confidence", "key", "sample")
   rlang::set_names(paste0(name, "_", parts), parts)
 }
 
@@ -37,7 +38,8 @@ result_names <- function(object) {
   )
 }
 
-latest_result <- function(object) {
+# With `labelled`, a later result that is only an embedding is passed over.
+latest_result <- function(object, labelled = FALSE) {
   names <- result_names(object)
   if (length(names) == 0) {
     abort_cantons(
@@ -45,7 +47,10 @@ latest_result <- function(object) {
       "no_fit"
     )
   }
-  c(intersect(read_record(object)$latest, names), rev(names))[[1]]
+  record <- read_record(object)
+  names <- intersect(c(record$latest, rev(names(record$entries)), rev(names)), names)
+  has_domains <- paste0(names, "_domain") %in% names(container_columns(object))
+  c(if (labelled) names[has_domains], names)[[1]]
 }
 
 # The record's entry with the fit behind a result.

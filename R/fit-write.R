@@ -8,6 +8,10 @@ write_fit <- function(x, fit, own = own_positions(as_containers(x), fit)) {
   name <- fit$params$name
   check_result_name(x, name)
   force(own)
+  keeps_sections <- isTRUE(fit$reading$sample_given) && !has_own_sections(as_containers(x), fit)
+  if (keeps_sections) {
+    fit$reading$sample_column <- result_columns(name)[["sample"]]
+  }
   update_objects(x, function(object, rows) {
     part <- slice_fit(fit, rows)
     reduction <- list(
@@ -15,6 +19,7 @@ write_fit <- function(x, fit, own = own_positions(as_containers(x), fit)) {
       assay = part$reading$assay
     )
     labels <- c(part[c("domain", "confidence")], list(key = spot_keys(fit$id, seq_along(rows))))
+    labels$sample <- if (keeps_sections) part$sample
     set_result(
       container_set_reduction(object, reduction), name, list(fit = part, own = own), labels
     )
@@ -39,6 +44,7 @@ write_domains <- function(x, name, labels, from = NULL, reduction = NULL) {
     }
     entry$method <- labels$method
     own <- list(domain = labels$domain[rows], confidence = labels$confidence[rows])
+    own$sample <- container_columns(object)[[result_columns(from %||% name)[["sample"]]]]
     set_result(object, name, entry, c(own, list(key = spot_keys(id, places))))
   })
 }
@@ -51,17 +57,20 @@ update_objects <- function(x, update) {
   if (is_object(x)) updated[[1]] else updated
 }
 
-# `labels` is list(domain, confidence, key).
+# `labels` is list(domain, confidence, key, sample).
 set_result <- function(object, name, entry, labels) {
   record <- read_record(object)
+  # The entries stay in the order in which they were last written.
+  record$entries[[name]] <- NULL
   record$entries[[name]] <- entry
   record$latest <- name
   # Always both or neither: the pair marks a result after merge() has dropped the record.
   if (!is.null(labels$domain) && is.null(labels$confidence)) {
     labels$confidence <- rep(NA_real_, length(labels$domain))
   }
-  columns <- lapply(names(result_columns(name)), \(part) unname(labels[[part]]))
-  container_set_results(object, record, rlang::set_names(columns, result_columns(name)))
+  names <- result_columns(name)
+  columns <- lapply(names(names), \(part) unname(labels[[part]]))
+  container_set_results(object, record, rlang::set_names(columns, names))
 }
 
 # Stops if a result called `name` would overwrite anything in `x` but an earlier result.
@@ -71,6 +80,16 @@ check_result_name <- function(x, name, reduction = TRUE) {
     return(invisible())
   }
   for (object in as_containers(x)) {
+    valid <- container_valid_name(object, name)
+    if (reduction && valid != name) {
+      abort_cantons(
+        c(
+          "{.arg name} must be a syntactic name for a Seurat object, not {.val {name}}.",
+          i = "Seurat can't subset a reduction of that name. {.val {valid}} would do."
+        ),
+        "argument"
+      )
+    }
     clash <- name_clashes(object, name, reduction)
     if (length(clash) > 0) {
       abort_cantons(

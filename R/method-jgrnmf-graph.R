@@ -9,8 +9,9 @@
 #' Neighbours are exact up to 30,000 distinct profiles, and approximate past that. Among identical
 #' spots, which sparse counts give by the thousand, each takes those that come next after it.
 #'
-#' @param x A spots x dimensions matrix, such as principal components; a fit, for its embedding; or
-#'   an object or a sparse features x spots matrix of counts, which is reduced as in [run_jgrnmf()].
+#' @param x An object or a features x spots matrix of counts, which is reduced as in [run_jgrnmf()];
+#'   a fit, for its embedding; or a spots x components matrix. Dense or sparse, a matrix holds
+#'   components if it has negative values, or at most 100 columns (10 of whole numbers).
 #' @param k_max The most neighbours that a spot can keep, from 2 to 500.
 #' @param sigma A number from -1 to 1, of which only the magnitude counts, or `"auto"`. A larger one
 #'   keeps fewer neighbours. `NULL` keeps all `k_max`.
@@ -55,7 +56,7 @@ expression_points <- function(study, view, run) {
 
 # list(points, spots, n_input, spot_names).
 expression_space <- function(x, assay, layer, run) {
-  if (holds_objects(x) || inherits(x, "sparseMatrix")) {
+  if (holds_objects(x) || holds_count_values(x)) {
     tissue <- read_modalities(x, new_reading(assay = assay, layer = layer))
     tissue$sample <- tissue$batch <- one_batch(length(tissue$fitted))
     tissue$coords <- cbind(as.double(tissue$fitted), 0)
@@ -73,6 +74,17 @@ expression_space <- function(x, assay, layer, run) {
   )
 }
 
+# Whether a matrix is counts and not components. Its values and its shape tell, and never its class.
+holds_count_values <- function(x) {
+  if (!is_matrix_like(x) || any(dim(x) == 0)) {
+    return(FALSE)
+  }
+  x <- as_readable(x)
+  values <- extract_block(x, columns = even_sample(seq_len(ncol(x)), 200))@x
+  most_components <- if (isTRUE(all(values == round(values)))) 10 else 100
+  isTRUE(all(values >= 0)) && ncol(x) > most_components
+}
+
 as_points <- function(x) {
   points <- if (is_matrix_like(x)) as.matrix(x)
   if (!is.numeric(points) || length(points) == 0 || !isTRUE(all(abs(points) <= max_value))) {
@@ -85,7 +97,8 @@ as_points <- function(x) {
 jgrnmf_plan <- function(study, scaling = "blend", min_detected = 0) {
   new_plan(
     n_features = 2000, rank_by = feature_variances, scaling = scaling,
-    min_detected = floor(min_detected * n_spots(study)) + 1, recipe_for = \(kind) "proportion"
+    min_detected = floor(min_detected * n_spots(study)) + 1,
+    recipe_for = \(kind) if (kind == "reduction") "none" else "proportion"
   )
 }
 

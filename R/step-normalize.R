@@ -2,7 +2,24 @@
 
 recipes <- c("log", "pearson", "proportion", "clr", "lsi", "none")
 
-default_recipe <- function(kind) switch(kind, adt = "clr", atac = "lsi", "log")
+default_recipe <- function(kind) switch(kind, adt = "clr", atac = "lsi", reduction = "none", "log")
+
+# Says in one line which `recipes` were chosen for the user, and what each modality was taken for.
+report_normalisation <- function(study, recipes, normalize) {
+  chosen <- if (rlang::is_named(normalize) || is.null(normalize)) {
+    setdiff(names(recipes), names(normalize))
+  }
+  if (length(chosen) == 0) {
+    return(invisible())
+  }
+  taken_for <- c(
+    rna = "RNA", adt = "protein", atac = "chromatin", reduction = "components", other = "counts"
+  )
+  kinds <- vapply(study$modalities[chosen], `[[`, character(1), "kind")
+  choices <- sprintf('%s as %s, by "%s"', chosen, taken_for[kinds], recipes[chosen])
+  line <- paste0("Normalising ", paste(choices, collapse = "; "), ".")
+  inform_cantons("{line}", "recipes", .envir = rlang::env(line = line))
+}
 
 # All of a modality's features, normalised but not scaled. `target` is the depth that spots are
 # brought to before a logarithm.

@@ -15,7 +15,7 @@ read_tissue <- function(x, reading = new_reading()) {
   fitted_part <- \(modality) note_sections(subset_modality(modality, tissue$fitted), tissue$sample)
   tissue$modalities <- lapply(modalities, fitted_part)
   tissue$batch <- read_batch(containers, spots, reading$batch, tissue)
-  tissue$reading <- save_reading(reading, modalities, spots$n)
+  tissue$reading <- save_reading(reading, modalities, tissue)
   report_left_out(tissue, sum(measured))
   tissue
 }
@@ -47,11 +47,12 @@ read_position_table <- function(table, coords, sample) {
   read_positions(spots_only, table, sample)
 }
 
-# list(modalities, fitted, n_input, spot_names), for work that needs no positions.
-read_modalities <- function(x, reading = new_reading()) {
+# list(modalities, fitted, n_input, spot_names), for work that needs no positions. A fit needs
+# the features that all sections have, and a look at the genes those that any has: see `join`.
+read_modalities <- function(x, reading = new_reading(), join = features_in_all) {
   containers <- as_containers(x)
   spots <- list_spots(containers)
-  modalities <- join_modalities(containers, spots, reading)
+  modalities <- join_modalities(containers, spots, reading, join)
   fitted <- which(measured_spots(modalities))
   list(
     modalities = lapply(modalities, subset_modality, fitted),
@@ -60,10 +61,12 @@ read_modalities <- function(x, reading = new_reading()) {
 }
 
 # Containers may name their default assays differently. The first one's names are used.
-join_modalities <- function(containers, spots, reading) {
+join_modalities <- function(containers, spots, reading, join = features_in_all) {
   stored <- lapply(containers, recall_modalities, reading)
   sizes <- tabulate(spots$container, length(containers))
-  modalities <- lapply(seq_along(stored[[1]]), \(i) join_modality(lapply(stored, `[[`, i), sizes))
+  modalities <- lapply(seq_along(stored[[1]]), function(i) {
+    join_modality(lapply(stored, `[[`, i), sizes, join)
+  })
   if (rlang::is_dictionaryish(containers)) {
     levels(spots$container) <- names(containers)
   }
@@ -102,14 +105,9 @@ select_placed <- function(containers, spots, reading, measured) {
   )
   check_placed(tissue)
   tissue$sample <- fitted_groups(positions$sample, tissue, "sample")
-  if (!is.null(positions$sample_hint)) {
-    inform_cantons(
-      c(
-        "Taking an object without images as one section.",
-        i = "If it holds several, pass {.code sample = \"{positions$sample_hint}\"}."
-      ),
-      "one_section"
-    )
+  tissue$planes <- if (!is.null(positions$planes)) drop_levels(positions$planes[fitted])
+  for (note in positions$notes) {
+    inform_cantons("{note}", "sections")
   }
   tissue
 }
@@ -168,7 +166,7 @@ fitted_groups <- function(group, tissue, arg) {
 
 read_batch <- function(containers, spots, batch, tissue) {
   if (is.null(batch) || isTRUE(batch)) {
-    tissue$sample
+    tissue$planes %||% tissue$sample
   } else if (isFALSE(batch)) {
     one_batch(length(tissue$fitted))
   } else {
@@ -191,12 +189,30 @@ report_left_out <- function(tissue, n_measured) {
       "off_tissue"
     )
   }
-  for (modality in tissue$modalities) {
-    if (any(vapply(modality$parts, \(part) anyNA(part$features), logical(1)))) {
-      inform_cantons(
-        "Using the {length(modality$features)} feature{?s} that all sections share.",
-        "shared_features"
-      )
-    }
+  lapply(tissue$modalities, report_features, read = vapply(tissue$modalities, `[[`, "", "kind"))
+}
+
+# `read` are the kinds of all the modalities that are read.
+report_features <- function(modality, read) {
+  if (!is.null(modality$passed_over)) {
+    inform_cantons(
+      "Reading {.val {modality$assay}}, since {.val {modality$passed_over}} was derived.", "assay"
+    )
+  }
+  n <- table(factor(modality$left_out, setdiff(names(left_out_notes), read)))
+  for (kind in names(n)[n > 0]) {
+    inform_cantons(paste("Leaving out {n[[kind]]}", left_out_notes[[kind]]), "left_out")
+  }
+  if (modality$lost_features) {
+    inform_cantons(
+      "Using the {length(modality$features)} feature{?s} that all sections share.",
+      "shared_features"
+    )
   }
 }
+
+left_out_notes <- c(
+  control = "control feature{?s}.",
+  adt = "antibod{?y/ies} among the genes. {.arg assay} can name them as {.val ADT}.",
+  atac = "peak{?s} among the genes. {.arg assay} can name them as {.val ATAC}."
+)

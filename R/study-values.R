@@ -47,9 +47,29 @@ looks_logged <- function(modality, summary) {
   any((evidence(expm1) | evidence(\(values) 2^values - 1)) & !evidence(identity))
 }
 
+# "log" or "log2": the base under which the values, undone, are nearer to multiples of one unit, or
+# else to one total. A layer's name says little, since converting an object keeps its values.
+log_base <- function(modality) {
+  spots <- sample_values(modality, 50)
+  misfit <- function(undo) {
+    undone <- lapply(spots, undo)
+    totals <- vapply(undone, sum, numeric(1))
+    off_unit <- \(values) abs(unit_ratios(values) - round(unit_ratios(values)))
+    c(mean(unlist(lapply(undone, off_unit))), stats::mad(totals) / stats::median(totals))
+  }
+  misfits <- cbind(log = misfit(expm1), log2 = misfit(\(values) 2^values - 1))
+  telling <- which(apply(misfits, 1, \(both) min(both) < 0.03 && min(both) < max(both) / 3))
+  if (length(telling) > 0) {
+    return(names(which.min(misfits[telling[[1]], ])))
+  }
+  if (identical(modality$layer, "logcounts")) "log2" else "log"
+}
+
+unit_ratios <- function(values) utils::head(sort(unique(values)), 4)[-1] / min(values)
+
 # Whether the few smallest distinct values are whole multiples of the smallest.
 is_in_units <- function(values) {
-  ratios <- utils::head(sort(unique(values)), 4)[-1] / min(values)
+  ratios <- unit_ratios(values)
   if (length(ratios) == 0) NA else all(abs(ratios - round(ratios)) < 0.03 & ratios > 1.5)
 }
 

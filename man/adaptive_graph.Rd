@@ -28,8 +28,9 @@ select_sigma(
 )
 }
 \arguments{
-\item{x}{A spots x dimensions matrix, such as principal components; a fit, for its embedding; or
-an object or a sparse features x spots matrix of counts, which is reduced as in \code{\link[=run_jgrnmf]{run_jgrnmf()}}.}
+\item{x}{An object or a features x spots matrix of counts, which is reduced as in \code{\link[=run_jgrnmf]{run_jgrnmf()}};
+a fit, for its embedding; or a spots x components matrix. Dense or sparse, a matrix holds
+components if it has negative values, or at most 100 columns (10 of whole numbers).}
 
 \item{k_max}{The most neighbours that a spot can keep, from 2 to 500.}
 

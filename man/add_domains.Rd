@@ -23,7 +23,8 @@ its own spots' part of the fit.
 \description{
 Stores a fit that was made elsewhere, from a \code{\link[=cohort]{cohort()}} or from matrices, as if the object itself
 had been fitted. Spots are matched by name. The object may hold only some of the fit's spots, or
-more, which get \code{NA}.
+more, which get \code{NA}. Another slide with the same barcodes is told by its counts, and refused:
+\code{\link[=predict.cantons_fit]{predict.cantons_fit()}} labels that.
 }
 \examples{
 \dontshow{if (rlang::is_installed("SpatialExperiment")) withAutoprint(\{ # examplesIf}

@@ -8,7 +8,7 @@ domain_markers(
   x,
   name = NULL,
   group = NULL,
-  min_pct = 0.25,
+  min_pct = NULL,
   min_logfc = 0.25,
   only_positive = FALSE,
   domain = NULL,
@@ -27,12 +27,13 @@ domain_markers(
 \item{x}{A Seurat object or SpatialExperiment with domains, a list of them, a \code{\link[=cohort]{cohort()}} of them,
 or a \code{cantons_fit} together with \code{data}. With \code{group}, a features x spots matrix will do.}
 
-\item{name}{The result to use. The default is the latest.}
+\item{name}{The result to use. The default is the latest that has domains.}
 
 \item{group}{Labels to use in place of the domains: a vector with one entry per spot, or the name
 of a metadata column. It needs no fit. Spots labelled \code{NA} are left out.}
 
-\item{min_pct}{Keep features detected in at least this share of the spots, inside or outside.}
+\item{min_pct}{Keep features detected in at least this share of the spots, inside or outside.
+The default is 0.01, or the median feature's share if that is less.}
 
 \item{min_logfc}{Keep features whose \code{log2_fc} is at least this far from zero.}
 
@@ -44,7 +45,7 @@ with a message.}
 \item{versus}{The domains to compare a single \code{domain} with. The default is all the others.}
 
 \item{within_sections}{Whether to compare spots only within their section. The default does so
-for a cohort, or if \code{sample} is given.}
+wherever it can. \code{FALSE} pools the sections, as Seurat does.}
 
 \item{sample}{Each spot's section, as a vector or the name of a metadata column. The default is
 the fit's sections, or else the object's.}
@@ -53,11 +54,12 @@ the fit's sections, or else the object's.}
 
 \item{data}{For a fit, which holds no counts: the matrix, object or cohort that it was made from.}
 
-\item{assay, layer}{Where the values are. The default is the fit's first modality.}
+\item{assay, layer}{Where the values are. The default is the fit's first modality that is not a
+reduction.}
 
 \item{values}{What the values are: \code{"counts"}, \code{"log"} or \code{"log2"} for log-normalised, or
 \code{"signed"} for scaled values and components, whose \code{log2_fc} is a difference of means.
-\code{"auto"} tells them apart, and says so if they are not counts.}
+\code{"auto"} tells them apart by the values themselves, and says so if they are not counts.}
 
 \item{threads}{The number of threads. The default is every available core.}
 }
@@ -71,8 +73,8 @@ A data frame of class \code{cantons_markers}, ordered by domain and p-value:
 \item \code{p_value}, \code{p_adjusted}.
 }
 
-It also carries every tested feature's mean and share in each domain, for \code{\link[=plot_markers]{plot_markers()}} and
-\code{\link[=enrich_domains]{enrich_domains()}}.
+It also carries every tested feature's mean and share in each domain, adjusted for section,
+for \code{\link[=plot_markers]{plot_markers()}} and \code{\link[=enrich_domains]{enrich_domains()}}.
 }
 \description{
 Tests each feature in each domain against all other spots, or against chosen domains, by the
@@ -80,10 +82,11 @@ two-sided Wilcoxon rank-sum test with corrections for ties and continuity. Count
 log-normalised on the fly (\code{log1p} of counts per 10,000), so the object needs no normalising.
 }
 \details{
-P-values, fold changes and shares equal those of Seurat 5's \code{FindAllMarkers()} with the same
-filters. Unlike it, this drops no row for its p-value, and it adjusts p-values by Benjamini and
-Hochberg's method. The adjustment is per domain and over every detected feature, before the
-filters, since adjusting only the large changes would overstate them.
+In one section, p-values, fold changes and shares equal those of Seurat 5's \code{FindAllMarkers()}
+with the same filters. Unlike it, this leaves out control features, drops no row for its p-value,
+and adjusts p-values by Benjamini and Hochberg's method. The adjustment is per domain and over
+every detected feature, before the filters, since adjusting only the large changes would
+overstate them.
 
 Domains that were found from the same values are bound to differ, and neighbouring spots are not
 independent, least of all once denoised. Use the p-values to rank markers. To compare conditions,
@@ -91,10 +94,16 @@ see \code{\link[=summarize_domains]{summarize_domains()}}.
 }
 \section{Several sections}{
 
-With \code{within_sections = TRUE}, spots are ranked only against those of their own section, and the
-sections are joined by van Elteren's test. Fold changes and shares are averaged over sections
-with the same weights. A section's depth or batch then can't pass for a marker of the domains
-that are common in it. A \code{\link[=cohort]{cohort()}} is always tested this way, in one pass over its sections.
+Spots are ranked only against those of their own section, and the sections are joined by van
+Elteren's test. Fold changes and shares are averaged over sections with the same weights. A
+section's depth or batch then can't pass for a marker of the domains that are common in it.
+
+A domain that fills its sections has nothing beside it. By default it is compared with all other
+spots, with a message, and its markers then include whatever sets those sections apart. With
+\code{within_sections = TRUE}, with \code{sample} or for a \code{\link[=cohort]{cohort()}}, it is skipped.
+
+A gene that a section lacks counts as zero there, as after Seurat's \code{JoinLayers()}. Sections that
+were fitted one by one are refused, since their domains do not correspond.
 }
 
 \examples{

@@ -45,7 +45,8 @@ plot_features(
 
 \item{data}{For a fit, which holds no counts: the matrix, object or cohort that it was made from.}
 
-\item{assay, layer}{Where the values are. The default is the fit's first modality.}
+\item{assay, layer}{Where the values are. The default is the fit's first modality that is not a
+reduction.}
 
 \item{relative}{Whether to scale each feature to its own range. Values that have both signs keep
 their zero. The default does so for several features.}

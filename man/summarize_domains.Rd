@@ -23,7 +23,7 @@ or a \code{cantons_fit} together with \code{data}. With \code{group}, a features
 \item{by}{Each spot's unit of replication, such as its donor: a vector or the name of a metadata
 column. The default is the sections.}
 
-\item{name}{The result to use. The default is the latest.}
+\item{name}{The result to use. The default is the latest that has domains.}
 
 \item{group}{Labels to use in place of the domains: a vector with one entry per spot, or the name
 of a metadata column. It needs no fit. Spots labelled \code{NA} are left out.}
@@ -33,7 +33,8 @@ of a metadata column. It needs no fit. Spots labelled \code{NA} are left out.}
 
 \item{data}{For a fit, which holds no counts: the matrix, object or cohort that it was made from.}
 
-\item{assay, layer}{Where the values are. The default is the fit's first modality.}
+\item{assay, layer}{Where the values are. The default is the fit's first modality that is not a
+reduction.}
 
 \item{threads}{The number of threads. The default is every available core.}
 }

@@ -21,9 +21,11 @@ test_that("low_rank is a regression on the embedding, for genes outside the fit 
   expect_cantons_error(denoise(few, wanted), "no_data", "`data`")
 })
 
-test_that("without the counts, low_rank undoes the fit's scaling", {
-  whole <- run_graphpca(tissue$counts, rank = 60, lambda = 0, coords = tissue$coords)
-  expect_close(denoise(whole), dense_normalize(tissue$counts, "pearson")[genes, ], 1e-4)
+test_that("without the counts, low_rank is on the scale that it has with them", {
+  logged <- quick_fit(tissue$counts, coords = tissue$coords, normalize = "log")
+  expect_close(denoise(logged), denoise(logged, data = tissue$counts), 0.1)
+  given <- quick_fit(measured, coords = tissue$coords, normalize = "none")
+  expect_equal(dim(denoise(given)), dim(denoise(given, data = measured)))
 })
 
 test_that("pseudo-expression is the mean over the nearest spots in the embedding", {

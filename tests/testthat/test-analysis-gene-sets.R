@@ -74,3 +74,10 @@ test_that("another species' genes and a missing package are refused", {
   expect_error(enrich_first_four(mouse, org_db = "org.Zz.eg.db"), class = "cantons_error_package")
   expect_error(enrich_first_four(mouse, org_db = "stats"), "org_db")
 })
+
+test_that("a quoted description may have line breaks, and a stray quote swallows nothing", {
+  path <- withr::local_tempfile(lines = c(
+    'one\t"first', "", 'and ""last"" line"\tA\tB', 'two\t"unclosed\tC', 'three\t5"\tD'
+  ))
+  expect_identical(read_gmt(path), list(one = c("A", "B"), two = "C", three = "D"))
+})

@@ -43,7 +43,7 @@ test_that("a cohort's sections may differ in their genes and domains", {
   objects$b$layer <- droplevels(objects$b$layer)
   sections <- cohort(objects, identity)
   markers <- domain_markers(sections, group = "layer", min_pct = 0, min_logfc = 0)
-  expect_setequal(markers$gene, rownames(objects$b))
+  expect_setequal(markers$gene, rownames(objects$a))
   alone <- domain_markers(objects$a, group = "layer", domain = 1, min_pct = 0, min_logfc = 0)
   first <- markers[markers$domain == 1, ]
   expect_equal(first$p_value, alone$p_value[match(first$gene, alone$gene)])

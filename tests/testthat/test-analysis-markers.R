@@ -18,7 +18,7 @@ test_that("markers equal Seurat's, from counts and from normalised values", {
   object <- normalized_seurat(tissue)
   seurat <- Seurat::FindAllMarkers(
     object,
-    min.pct = 0.25, logfc.threshold = 0.25, return.thresh = Inf, verbose = FALSE
+    min.pct = 0.01, logfc.threshold = 0.25, return.thresh = Inf, verbose = FALSE
   )
   expect_seurat_markers(domain_markers(object, group = tissue$domain), seurat)
   expect_message(
@@ -49,7 +49,7 @@ test_that("one domain against another equals Seurat's", {
   object <- normalized_seurat(tissue)
   seurat <- Seurat::FindMarkers(
     object, 3, 1,
-    min.pct = 0.25, logfc.threshold = 0.25, verbose = FALSE
+    min.pct = 0.01, logfc.threshold = 0.25, verbose = FALSE
   )
   expect_seurat_markers(
     domain_markers(object, group = tissue$domain, domain = 3, versus = 1),
@@ -172,4 +172,68 @@ test_that("the white matter of a real section is marked by myelin", {
   mbp_plp1_mobp <- c("ENSG00000197971", "ENSG00000123560", "ENSG00000168314")
   expect_contains(top_markers(markers, 30)$gene, mbp_plp1_mobp)
   expect_contains(head(enrich_domains(markers, ontology = "BP")$term, 10), "myelination")
+})
+
+test_that("by default a section's offset is no marker, in the test or in the profiles", {
+  tissue <- simulate_tissue(400, 60, layout = "none", n_sections = 2, batch_effect = 1)
+  group <- ifelse(xor(seq_len(800) %% 5 == 0, tissue$sample == "section1"), "a", "b")
+  spread <- \(markers) mean(abs(attr(markers, "profiles")$mean %*% c(1, -1)))
+  for (x in list(as_seurat(tissue), as_spe(tissue), lapply(split_sections(tissue), as_spe))) {
+    safe <- domain_markers(x, group = group, min_logfc = 0)
+    pooled <- domain_markers(x, group = group, min_logfc = 0, within_sections = FALSE)
+    expect_lt(mean(safe$p_adjusted < 0.05), 0.05)
+    expect_gt(mean(pooled$p_adjusted < 0.05), 0.5)
+    expect_lt(spread(safe), spread(pooled) / 3)
+  }
+  cells <- expand.grid(group = c("a", "b"), sample = levels(tissue$sample))
+  cell <- interaction(group, tissue$sample)
+  means <- log1p(tapply(expm1(log_normalized(tissue$counts)["gene1", ]), cell, mean))
+  model <- stats::lm(means ~ group + sample, cells, weights = tabulate(cell))
+  expect_equal(
+    diff(attr(safe, "profiles")$mean["gene1", ]), c(b = model$coefficients[[2]]), tolerance = 1e-3
+  )
+})
+
+test_that("a domain that fills its section is compared across sections, with a message", {
+  tissue <- small_tissue(n_sections = 2)
+  group <- replace(as.character(tissue$domain), tissue$sample == "section2", "tumour")
+  expect_message(markers <- domain_markers(as_spe(tissue), group = group), '"tumour"')
+  pooled <- domain_markers(as_spe(tissue), group = group, within_sections = FALSE)
+  expect_equal(
+    markers$p_value[markers$domain == "tumour"], pooled$p_value[pooled$domain == "tumour"]
+  )
+})
+
+test_that("a gene that one section lacks counts as zero there", {
+  need_package("future")
+  halves <- split_sections(small_tissue(n_sections = 2))
+  halves[[2]]$counts["gene5", ] <- 0
+  whole <- lapply(halves, as_spe)
+  halves[[2]]$counts <- halves[[2]]$counts[-5, ]
+  merged <- suppressWarnings(merge(as_seurat(halves[[1]]), as_seurat(halves[[2]])))
+  for (x in list(merged, lapply(halves, as_spe), cohort(halves, as_spe))) {
+    for (use in list(domain_markers, \(...) summarize_domains(...)$counts)) {
+      expect_equal(use(x, group = "domain"), use(whole, group = "domain"))
+    }
+  }
+  expect_equal(plot_features(merged, "gene5")$data$value, plot_features(whole, "gene5")$data$value)
+})
+
+test_that("the base of a logarithm is read from the values, and not from the layer's name", {
+  tissue <- simulate_tissue(150, 30, 3, depth = 25)
+  object <- as_spe(tissue)
+  expected <- domain_markers(object, group = tissue$domain)
+  for (layer in c("logcounts", "data")) {
+    for (base in c(2, exp(1))) {
+      SummarizedExperiment::assay(object, layer) <- log_normalized(tissue$counts) / log(base)
+      logged <- suppressMessages(domain_markers(object, group = tissue$domain, layer = layer))
+      expect_equal(sort(logged$log2_fc), sort(expected$log2_fc))
+    }
+  }
+})
+
+test_that("every domain of sparse cells has markers", {
+  sparse <- simulate_tissue(3000, 200, 4, resolution = "cell", depth = 4)
+  markers <- domain_markers(sparse$counts, group = sparse$domain, only_positive = TRUE)
+  expect_setequal(markers$domain[markers$p_adjusted < 0.05], levels(sparse$domain))
 })

@@ -71,3 +71,43 @@ test_that("a bare table has positions too", {
   expect_identical(levels(read$sample), c("a", "b"))
   expect_identical(read_positions(cbind(table, u = 1), c("x", "u"))$coords[, "y"], rep(1, 240))
 })
+
+test_that("a file's index column is no axis, and its spot names are matched", {
+  file <- withr::local_tempfile()
+  reread <- function(table, ...) {
+    utils::write.csv(table, file)
+    utils::read.csv(file, ...)
+  }
+  plain <- data.frame(x = table$x, y = table$y)
+  forms <- list(
+    numbered = reread(plain), named = reread(table[order, ]),
+    capitals = reread(stats::setNames(plain, c("X", "Y"))),
+    unknown_axes = reread(stats::setNames(plain, c("east", "north"))),
+    blank = reread(plain, check.names = FALSE),
+    pandas = cbind(`Unnamed: 0` = 0:239, plain), readr = cbind(...1 = spots, plain)[order, ]
+  )
+  for (form in names(forms)) {
+    expect_equal(read_coords(forms[[form]]), unname(tissue$coords), label = form)
+  }
+  expect_identical(ncol(read_coords(data.frame(X = 1:240, Y = table$y, Z = table$x))), 3L)
+})
+
+test_that("a third column is z only if it is named or spaced like one", {
+  section <- rep(1:2, each = 120)
+  for (coords in list(cbind(table, sampleID = section), unname(cbind(section, tissue$coords)))) {
+    expect_refused(coords, "`sample`")
+    expect_identical(ncol(tissue_of(tissue$counts, coords, section)$coords), 2L)
+  }
+  expect_refused(cbind(table, area = sqrt(1:240)), '"area"')
+  expect_identical(ncol(read_coords(cbind(table, z_um = section))), 3L)
+  expect_identical(ncol(read_coords(unname(cbind(tissue$coords, 10 * section)))), 3L)
+})
+
+test_that("y points down where the vendor's names say so", {
+  points_down <- \(...) table_positions(stats::setNames(table, c(...)))$y_down
+  expect_true(points_down("x_centroid", "y_centroid"))
+  expect_true(points_down("center_x", "center_y"))
+  expect_true(points_down("Cell.X.Position", "Cell.Y.Position"))
+  expect_false(points_down("CenterX_global_px", "CenterY_global_px"))
+  expect_false(points_down("x", "y"))
+})

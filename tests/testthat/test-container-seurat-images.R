@@ -4,7 +4,7 @@ test_that("every kind of image gives the positions, in the order of the cells", 
   for (kind in image_kinds) {
     read <- tissue_of(seurat_with(tissue, kind))
     expect_tissue(read, tissue)
-    expect_identical(read$y_down, grepl("Visium", kind))
+    expect_true(read$y_down)
   }
 })
 
@@ -71,4 +71,28 @@ test_that("each Visium HD bin size is read by itself", {
     expect_identical(levels(read$sample), image)
   }
   expect_error(tissue_of(object, assay = names(object@assays)), "share", class = "cantons_error")
+})
+
+test_that("a map is never the mirror image of Seurat's own", {
+  handedness <- function(plot, coords) {
+    sign(det(stats::cor(ggplot2::layer_data(plot)[c("x", "y")], coords)))
+  }
+  for (kind in c("centroids", "SlideSeq")) {
+    object <- seurat_with(tissue, kind)
+    draw <- if (kind == "centroids") Seurat::ImageDimPlot else Seurat::SpatialDimPlot
+    theirs <- suppressWarnings(draw(object))[[1]]
+    expect_identical(
+      handedness(plot_domains(object, group = tissue$domain), tissue$coords),
+      handedness(theirs, theirs$data[c("x", "y")])
+    )
+  }
+})
+
+test_that("an image without the cells' names is blamed, and `coords` gets round it", {
+  object <- seurat_with(tissue, "centroids")
+  for (cells in list(character(), as.character(1:240))) {
+    object@images$slice@boundaries$cells@cells <- cells
+    expect_cantons_error(tissue_of(object), "coords", '"slice" names none')
+    expect_tissue(tissue_of(object, tissue$coords), tissue)
+  }
 })

@@ -75,3 +75,15 @@ test_that("cbind() keeps a fit only if it is behind all of the parts", {
   expect_error(get_fit(mixed), class = "cantons_error_no_fit")
   expect_identical(get_fit(quick_fit(mixed))$domain, get_fit(object)$domain)
 })
+
+test_that("sections given by `sample` outlive a merge, and predict() finds them", {
+  slide <- factor(rep(c("bottom", "top"), c(100, 380)))
+  for (object in list(as_spe(tissue), as_seurat(tissue))) {
+    expect_null(container_columns(quick_fit(object))$graphpca_sample)
+    object <- quick_fit(object, sample = slide)
+    expect_identical(get_fit(predict(get_fit(object), object))$sample, slide)
+  }
+  merged <- suppressWarnings(merge(quietly(object[, 1:240]), quietly(object[, 241:480])))
+  expect_identical(result_positions(merged, read_result(merged))$sample, slide)
+  expect_identical(levels(summarize_domains(merged)$shares$sample), levels(slide))
+})

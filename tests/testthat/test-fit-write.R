@@ -49,10 +49,11 @@ test_that("the user's own columns and reductions are never overwritten", {
 
 test_that("a new fit replaces all of an old one", {
   for (object in list(as_seurat(tissue), as_spe(tissue))) {
-    again <- quick_fit(quick_fit(object, name = "50% {of} it"), NULL, name = "50% {of} it")
+    name <- if (inherits(object, "Seurat")) "half.of_it" else "50% {of} it"
+    again <- quick_fit(quick_fit(object, name = name), NULL, name = name)
     expect_true(methods::validObject(again))
     added <- setdiff(names(container_columns(again)), names(container_columns(object)))
-    expect_identical(added, "50% {of} it_key")
+    expect_identical(added, paste0(name, "_key"))
     expect_null(read_result(again)$domain)
   }
 })

@@ -56,3 +56,11 @@ test_that("bad arguments are named", {
   expect_cantons_error(adaptive_graph(points, k_max = 1), "argument", "k_max")
   expect_cantons_error(adaptive_graph(points, sigma = 2), "argument", "sigma")
 })
+
+test_that("a matrix is read the same way, dense or sparse", {
+  counts <- small_tissue()$counts
+  graph <- adaptive_graph(counts, sigma = 0.2)
+  expect_identical(dim(graph), c(240L, 240L))
+  expect_equal(adaptive_graph(as.matrix(counts), sigma = 0.2), graph, tolerance = 1e-4)
+  expect_equal(adaptive_graph(as_sparse(points), sigma = 0.2), adaptive_graph(points, sigma = 0.2))
+})

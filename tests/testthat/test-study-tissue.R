@@ -55,10 +55,11 @@ test_that("counts are not copied", {
   )
 })
 
-test_that("a merged object without images gets a hint, which `sample` silences", {
+test_that("a merged object without images is split by its origins, unless `sample` is given", {
   object <- seurat_with(tissue)
   object$orig.ident <- tissue$sample
-  expect_message(tissue_of(object, tissue$coords), "orig.ident", class = "cantons_message")
+  expect_message(read <- tissue_of(object, tissue$coords), "orig.ident", class = "cantons_message")
+  expect_identical(read$sample, tissue$sample)
   read <- expect_silent(tissue_of(object, tissue$coords, object[["orig.ident"]]))
   expect_identical(read$sample, tissue$sample)
 })
