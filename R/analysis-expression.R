@@ -78,3 +78,15 @@ feature_values <- function(input, features) {
   }
   log1p(sweep(values, 2, scale$divisor, "/") * counts_per_spot)
 }
+
+# Features x groups. `group` numbers each spot of the modality.
+sum_by_group <- function(modality, group, n_groups, threads) {
+  sums <- matrix(0, length(modality$features), n_groups, dimnames = list(modality$features, NULL))
+  # A summary holds several matrices with a column for each group, so a few go at a time.
+  for (spots in split(seq_along(group), group %/% 50L)) {
+    own <- as_factor(group[spots])
+    view <- raw_view(subset_modality(modality, spots), own)
+    sums[, as.integer(levels(own))] <- summarize_view(view, new_run(threads = threads))$sum
+  }
+  sums
+}

@@ -106,14 +106,7 @@ sum_counts <- function(input, cell, threads) {
       "values"
     )
   }
-  # A summary holds several matrices with a column for each cell, so a few go at a time.
-  counts <- lapply(split(seq_along(cell), as.integer(cell) %/% 50L), function(spots) {
-    view <- raw_view(subset_modality(input$modality, spots), drop_levels(cell[spots]))
-    summarize_view(view, new_run(threads = threads))$sum
-  })
-  counts <- do.call(cbind, unname(counts))
-  rownames(counts) <- input$modality$features
-  counts
+  sum_by_group(input$modality, as.integer(cell), nlevels(cell), threads)
 }
 
 check_constant <- function(values, sample, covariate) {
