@@ -14,8 +14,8 @@
 #'     nearest spots and from the most similar of the fit's features.
 #' @param name The result to use. By default, the latest.
 #' @param data For a fit, which holds no counts: the matrix or object that it was made from. Without
-#'   it, `"low_rank"` gives the fit's own features from its loadings, as a spot of median depth
-#'   would have them. That takes the recipe `"log"`, `"pearson"`, `"proportion"` or `"none"`.
+#'   it, `"low_rank"` gives the fit's own features from its loadings, roughly as a spot of median
+#'   depth would have them. That takes the recipe `"log"`, `"pearson"`, `"proportion"` or `"none"`.
 #' @param assay,layer Where the counts are. The default is the fit's first modality.
 #' @param k Number of neighbours. The default is 15 for `"pseudo"`, and for `"impute"` that of the
 #'   fit's spatial graph.

@@ -214,7 +214,7 @@ join_pieces <- function(sample, spots) {
     return(list(sample = sample))
   }
   extents <- section_extents(sample[spots$places], spots$coords)
-  if (is_stack(extents)) {
+  if (are_serial(extents)) {
     note <- sprintf("Taking %d sections at different z as one stack, with a batch each.", n)
     return(list(sample = merge_levels(sample, rep(1L, n)), planes = sample, notes = note))
   }
@@ -228,7 +228,7 @@ join_pieces <- function(sample, spots) {
 }
 
 # Each lies above another, and no two share a plane.
-is_stack <- function(extents) {
+are_serial <- function(extents) {
   ncol(extents$low) == 3 && all(`diag<-`(overlap_along(extents, 3) < 0, TRUE)) &&
     all(rowSums(are_overlapping(extents, 0.3, axes = 1:2)) > 0)
 }

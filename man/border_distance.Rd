@@ -22,7 +22,7 @@ or a \code{cantons_fit}. With \code{group} and \code{coords}, a features x spots
 
 \item{domain}{The domain. Several are taken as one, with no border between them.}
 
-\item{name}{The result to use. The default is the latest.}
+\item{name}{The result to use. The default is the latest that has domains.}
 
 \item{group}{Labels to use in place of the domains: a vector with one entry per spot, or the name
 of a metadata column. It needs no fit. Spots labelled \code{NA} are left out.}

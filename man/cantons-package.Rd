@@ -17,6 +17,32 @@ takes Seurat objects, SpatialExperiments and matrices. Start with \code{\link[=f
 \item Draw: \code{\link[=plot_domains]{plot_domains()}}, \code{\link[=plot_features]{plot_features()}}, \code{\link[=plot_markers]{plot_markers()}}.
 }
 }
+\section{How an object is read}{
+
+Where an object settles what to read, one line says what was done. Where it does not, an error
+names the argument to pass.\tabular{lll}{
+   The object has \tab By default \tab To choose \cr
+   A default assay that a tool made: SCT, a sketch, niches \tab The counts behind it \tab \code{assay} \cr
+   Control features, by type or by Xenium's, CosMx's or MERSCOPE's names \tab Left out \tab \code{features} \cr
+   Antibodies or peaks among the genes \tab Left out \tab \code{assay = c("RNA", "ADT")} \cr
+   Groups on top of each other, in a column such as \code{library_id} \tab A section each \tab \code{sample} \cr
+   Images or sample ids that abut in one frame \tab One section \tab \code{sample} \cr
+   Images or sample ids at different z \tab One section, with a batch each \tab \code{sample}, \code{batch} \cr
+   Sections with different genes \tab Those of all are fitted; those of any are tested \tab  \cr
+}
+
+
+Fields abut if their extents come within 2.5 times the spots' spacing and overlap by less than
+5\%. Up to 3,000 are compared. The objects of a list or a cohort are never joined. Scattered cells
+of several sections can't be told apart without a column that is named for them, such as
+\code{sample}, \code{slide} or \code{fov}: pass \code{sample}.
+
+Maps have y downwards for Seurat's images, for a SpatialExperiment with an image, and for columns
+named as Visium, Xenium or MERSCOPE name them. That is the view of \code{SpatialDimPlot()}, and that
+of \code{ImageDimPlot()} turned by a right angle. Otherwise, and in a SpatialFeatureExperiment, y
+points up.
+}
+
 \section{Limits of size}{
 \tabular{ll}{
    What \tab At most \cr
@@ -49,6 +75,7 @@ Errors have the class \code{cantons_error}, and \verb{cantons_error_<kind>} for 
    \code{coords}, \code{no_coords}, \code{sample} \tab Positions or sections \cr
    \code{values}, \code{negative}, \code{normalized}, \code{transposed}, \code{malformed} \tab A matrix or its values \cr
    \code{features}, \code{modalities}, \code{mismatch}, \code{gene_ids} \tab Inputs that do not go together \cr
+   \code{separate_fits} \tab Sections that were fitted one by one, and can't be pooled \cr
    \code{no_fit}, \code{no_domains}, \code{no_data}, \code{no_image} \tab Something that the call needs is absent \cr
    \code{no_markers}, \code{no_enrichment} \tab Nothing to test or draw \cr
    \code{file}, \code{read}, \code{section}, \code{changed} \tab A file, a matrix on disk or a cohort's section \cr
@@ -58,9 +85,9 @@ Errors have the class \code{cantons_error}, and \verb{cantons_error_<kind>} for 
 }
 
 
-Messages have the class \code{cantons_message}, and \verb{cantons_message_<kind>}: \code{empty_spots},
-\code{no_structure}, \code{off_tissue}, \code{one_section}, \code{rank}, \code{recipes}, \code{shared_features}, \code{skipped},
-\code{unconverged}, \code{unmeasured} or \code{values}.
+Messages have the class \code{cantons_message}, and \verb{cantons_message_<kind>}: \code{assay}, \code{empty_spots},
+\code{left_out}, \code{no_structure}, \code{off_tissue}, \code{pooled}, \code{rank}, \code{recipes}, \code{sections},
+\code{shared_features}, \code{skipped}, \code{unconverged}, \code{unmeasured} or \code{values}.
 }
 
 \author{

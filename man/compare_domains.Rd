@@ -29,7 +29,7 @@ or a \code{cantons_fit} together with \code{data}. With \code{group}, a features
 spot, or a vector that is named by section. A section must have one value of each, and is left
 out if that is \code{NA}. By default every section is its own subject.}
 
-\item{name}{The result to use. The default is the latest.}
+\item{name}{The result to use. The default is the latest that has domains.}
 
 \item{group}{Labels to use in place of the domains: a vector with one entry per spot, or the name
 of a metadata column. It needs no fit. Spots labelled \code{NA} are left out.}
@@ -51,7 +51,8 @@ the fit's sections, or else the object's.}
 
 \item{data}{For a fit, which holds no counts: the matrix, object or cohort that it was made from.}
 
-\item{assay, layer}{Where the values are. The default is the fit's first modality.}
+\item{assay, layer}{Where the values are. The default is the fit's first modality that is not a
+reduction.}
 
 \item{threads}{The number of threads. The default is every available core.}
 }

@@ -33,8 +33,8 @@ nearest spots and from the most similar of the fit's features.
 \item{name}{The result to use. By default, the latest.}
 
 \item{data}{For a fit, which holds no counts: the matrix or object that it was made from. Without
-it, \code{"low_rank"} gives the fit's own features from its loadings, as a spot of median depth
-would have them. That takes the recipe \code{"log"}, \code{"pearson"}, \code{"proportion"} or \code{"none"}.}
+it, \code{"low_rank"} gives the fit's own features from its loadings, roughly as a spot of median
+depth would have them. That takes the recipe \code{"log"}, \code{"pearson"}, \code{"proportion"} or \code{"none"}.}
 
 \item{assay, layer}{Where the counts are. The default is the fit's first modality.}
 

@@ -22,7 +22,7 @@ or a \code{cantons_fit}. With \code{group}, a features x spots matrix will do.}
 a spots x types matrix or data frame of proportions, or the names of its metadata columns.
 Numbers of cells will do for proportions, and a spot then counts by its total.}
 
-\item{name}{The result to use. The default is the latest.}
+\item{name}{The result to use. The default is the latest that has domains.}
 
 \item{group}{Labels to use in place of the domains: a vector with one entry per spot, or the name
 of a metadata column. It needs no fit. Spots labelled \code{NA} are left out.}

@@ -19,7 +19,7 @@ domain_contacts(
 \item{x}{A Seurat object or SpatialExperiment with domains, a list of them, a \code{\link[=cohort]{cohort()}} of them,
 or a \code{cantons_fit}. With \code{group} and \code{coords}, a features x spots matrix will do.}
 
-\item{name}{The result to use. The default is the latest.}
+\item{name}{The result to use. The default is the latest that has domains.}
 
 \item{group}{Labels to use in place of the domains: a vector with one entry per spot, or the name
 of a metadata column. It needs no fit. Spots labelled \code{NA} are left out.}

@@ -33,11 +33,12 @@ the fit's sections, or else the object's.}
 
 \item{data}{For a fit, which holds no counts: the matrix, object or cohort that it was made from.}
 
-\item{assay, layer}{Where the values are. The default is the fit's first modality.}
+\item{assay, layer}{Where the values are. The default is the fit's first modality that is not a
+reduction.}
 
 \item{values}{What the values are: \code{"counts"}, \code{"log"} or \code{"log2"} for log-normalised, or
 \code{"signed"} for scaled values and components, whose \code{log2_fc} is a difference of means.
-\code{"auto"} tells them apart, and says so if they are not counts.}
+\code{"auto"} tells them apart by the values themselves, and says so if they are not counts.}
 
 \item{threads}{The number of threads. The default is every available core.}
 }
@@ -61,7 +62,7 @@ at a margin is thus found too. To look closely at a margin, set distant spots to
 }
 \details{
 Counts are taken relative to each spot's depth. With 20 or more well-detected genes, the change
-of the median gene is removed too, so that a few strong genes don't make the rest seem to fall.
+that most genes share is removed too, so that some strong genes don't make the rest seem to fall.
 Other values are tested as they are.
 }
 \section{What counts as evidence}{

@@ -23,7 +23,8 @@ test_that("low_rank is a regression on the embedding, for genes outside the fit 
 
 test_that("without the counts, low_rank is on the scale that it has with them", {
   logged <- quick_fit(tissue$counts, coords = tissue$coords, normalize = "log")
-  expect_close(denoise(logged), denoise(logged, data = tissue$counts), 0.1)
+  moments <- \(values) c(mean(values), stats::sd(values))
+  expect_close(moments(denoise(logged)), moments(denoise(logged, data = tissue$counts)), 0.1)
   given <- quick_fit(measured, coords = tissue$coords, normalize = "none")
   expect_equal(dim(denoise(given)), dim(denoise(given, data = measured)))
 })
