@@ -42,7 +42,12 @@ own_sections <- function(containers) {
   join_sections(sections, names(containers), rename = TRUE)
 }
 
-has_own_sections <- function(containers, fit) same_sections(own_sections(containers), fit)
+# Whether the fit's sections would be found without `sample`, with the positions or without them.
+has_own_sections <- function(containers, fit) {
+  settled <- tryCatch(locate_spots(containers, fit$reading$coords), cantons_error = \(error) NULL)
+  same_sections(own_sections(containers), fit) &&
+    (is.null(settled) || same_sections(settled$sample, fit))
+}
 
 same_sections <- function(sample, fit) {
   fitted <- which(!is.na(fit$sample))

@@ -87,3 +87,9 @@ test_that("a section with a blank name is counted", {
   bulk <- summarize_domains(pair$counts, by = blank, group = pair$domain)
   expect_identical(levels(bulk$shares$sample), c("unnamed", "b"))
 })
+
+test_that("fields that `sample` keeps apart stay so in predict()", {
+  fields <- in_fields(cells, 2)
+  fitted <- quick_fit(as_spe(fields), sample = fields$sample)
+  expect_identical(get_fit(predict(get_fit(fitted), fitted))$sample, fields$sample)
+})
