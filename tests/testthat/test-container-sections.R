@@ -65,9 +65,9 @@ test_that("cores that lie apart, and fields that overlap, stay sections", {
   for (gap in c(100, -40)) {
     expect_identical(nlevels(sections_of(as_spe(in_fields(cells, 3, gap)))), 9L)
   }
-  cores <- in_fields(cells, 3, 60)
-  one_tiny <- take_spots(cores, which(cores$sample != "fov22" | seq_len(900) %% 8 == 0))
-  expect_identical(nlevels(sections_of(as_spe(one_tiny))), 9L)
+  cores <- as_spe(in_fields(cells, 3, 60))
+  one_tiny <- cores[, cores$sample != "fov22" | seq_len(900) %% 8 == 0]
+  expect_identical(nlevels(sections_of(one_tiny)), 9L)
 })
 
 test_that("serial sections are one stack, with a batch each", {
