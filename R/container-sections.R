@@ -237,12 +237,13 @@ are_serial <- function(extents) {
 find_mosaics <- function(extents) {
   widths <- (extents$high - extents$low)[, 1:2, drop = FALSE]
   spacing <- sqrt(widths[, 1] * widths[, 2] / extents$sizes)
-  reach <- seam_spacings * pmax(spacing, stats::median(spacing))
+  reach <- rep(seam_spacings * stats::median(spacing), length(spacing))
   gaps <- -pmin(overlap_along(extents, 1), overlap_along(extents, 2))
   # Where most fields abut, the few cells of one at the tissue's edge need not reach the seam.
-  most_abut <- mean(rowSums(gaps <= reach) > 1) > 0.5
-  is_sliver <- most_abut & extents$sizes < stats::median(extents$sizes) / 5
-  reach[is_sliver] <- pmax(reach[is_sliver], stats::median(widths) / 2)
+  if (mean(rowSums(gaps <= reach) > 1) > 0.5) {
+    is_sliver <- extents$sizes < stats::median(extents$sizes) / 5
+    reach <- pmax(reach, seam_spacings * spacing, is_sliver * stats::median(widths) / 2)
+  }
   touching <- igraph::graph_from_adjacency_matrix(gaps <= outer(reach, reach, pmax), "undirected")
   mosaic <- unname(igraph::components(touching)$membership)
   # Among fields that overlap, there is no telling which share a frame.
