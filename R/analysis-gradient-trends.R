@@ -16,6 +16,9 @@ gradient_tuning <- list(
   gene_counts = 10,
   # Genes are compared with one another only among this many.
   many_genes = 20,
+  # They lend a gene at most these degrees of freedom: with two sections, their own variances are
+  # too uncertain to be worth more.
+  lent_freedom = 8,
   # Typical genes have this many counts, and are this share of those that do: most genes are taken
   # not to change. The choice settles in a few steps.
   typical_counts = 100,
@@ -149,8 +152,10 @@ moderated_p_values <- function(slopes, weights, abundance) {
   freedom <- rep(freedom, length(mean))
   if (length(varies) >= gradient_tuning$many_genes) {
     squeezed <- limma::squeezeVar(variance[varies], freedom[[1]], abundance[varies], robust = TRUE)
-    variance[varies] <- squeezed$var.post
-    freedom[varies] <- freedom[varies] + squeezed$df.prior
+    lent <- pmin(squeezed$df.prior, gradient_tuning$lent_freedom)
+    squares <- freedom[varies] * variance[varies] + lent * squeezed$var.prior
+    freedom[varies] <- freedom[varies] + lent
+    variance[varies] <- squares / freedom[varies]
   }
   2 * stats::pt(-abs(mean) / sqrt(variance / sum(weights)), replace(freedom, freedom == 0, NA))
 }
