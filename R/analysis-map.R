@@ -29,6 +29,7 @@ read_one_map <- function(x, request, need) {
     find_result(x, request$name, required = FALSE)
   }
   map <- list(domain = result$domain, spots = input_spots(result))
+  map$labelling <- if ("domain" %in% need) result$labelling
   if ("coords" %in% need) {
     positions <- domain_positions(x, result, request$coords, request$sample)
     positions$sample[positions$off_tissue] <- NA
@@ -37,7 +38,7 @@ read_one_map <- function(x, request, need) {
   map$sample <- if (is.null(request$sample)) {
     domain_sections(x, result)
   } else {
-    read_labels(x, request$sample, map$spots, "sample")
+    read_sections(x, request$sample, map$spots, "sample")
   }
   map
 }
@@ -54,6 +55,7 @@ read_cohort_map <- function(cohort, request, need) {
   }
   maps <- map_sections(cohort, read_element, request[c("name", "coords")], need, each = each)
   field <- \(name) lapply(unname(maps), `[[`, name)
+  check_one_labelling(field("labelling"))
   map <- list(domain = stack_values(field("domain")), sample = stack_values(field("sample")))
   if ("coords" %in% need) {
     map$sample <- join_sections(field("sample"), names(maps), rename = FALSE)
@@ -85,6 +87,7 @@ read_columns <- function(map, columns) {
   }
   among <- input_spots(find_result(source, NULL, required = FALSE), "`data`")
   places <- match_spots(among, input_spots(read_result(map$x)))
+  check_same_spots(open_fit(map$x), source, places)
   lapply(values, `[`, match(seq_along(map$x$sample), places))
 }
 

@@ -34,6 +34,17 @@ test_that("every container, a fit with its data and a cohort give the same", {
   expect_equal(domain_patches(sections, fit), domain_patches(fit))
 })
 
+test_that("sections that were fitted apart, and another slide as `data`, are refused", {
+  need_package("future")
+  slides <- lapply(1:2, \(seed) as_spe(small_tissue(seed = seed, resolution = "cell")))
+  fitted <- lapply(slides, fit_quickly)
+  apart <- cohort(fitted, load = identity)
+  expect_error(domain_contacts(apart), class = "cantons_error_separate_fits")
+  expect_error(
+    domain_composition(get_fit(fitted[[1]]), "cell_type", data = slides[[2]]), "names of the fit"
+  )
+})
+
 test_that("a fit alone has geometry and shares, but no genes", {
   need_package("edgeR")
   tissue <- fitted_tissue(n_spots = 150, n_sections = 4)
