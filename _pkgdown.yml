@@ -11,6 +11,7 @@ articles:
     navbar: Larger studies
     contents:
       - sections
+      - architecture
       - "`multi-omics`"
       - "`large-data`"
   - title: Background

@@ -23,7 +23,8 @@
 #' @param x A Seurat object or SpatialExperiment with domains, a list of them, a [cohort()] of them,
 #'   or a `cantons_fit`. With `group` and `coords`, a features x spots matrix will do.
 #' @inheritParams domain_markers
-#' @inheritParams plot_domains
+#' @param coords The positions, as [find_domains()] takes them. The default is those of the fit, or
+#'   else the object's own.
 #' @param min_spots The fewest spots in a piece that is not stray. With 1, every spot counts.
 #' @param data For a fit: the object or cohort that it was made from, which holds the metadata
 #'   columns that other arguments name.

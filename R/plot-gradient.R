@@ -42,7 +42,7 @@ plot.cantons_gradient <- function(x, features = NULL, n = 6, ncol = NULL, ...) {
     ggplot2::facet_wrap("gene", scales = "free_y", ncol = ncol) +
     ggplot2::labs(
       x = if (crosses_zero) "Distance" else "Distance or pseudotime",
-      y = if (curves$are_counts) "Expression (log2 counts per 10,000)" else "Mean value"
+      y = if (curves$are_counts) "log2 counts per 10,000" else "Mean value"
     ) +
     theme_chart()
 }

@@ -31,6 +31,9 @@ of a metadata column. It needs no fit. Spots labelled \code{NA} are left out.}
 nature has no strays: one whose small pieces hold over a third of its spots and 2\% of the
 section's. For cell types use 1, so that every spot counts.}
 
+\item{coords}{The positions, as \code{\link[=find_domains]{find_domains()}} takes them. The default is those of the fit, or
+else the object's own.}
+
 \item{sample}{Each spot's section, as a vector or the name of a metadata column. The default is
 the fit's sections, or else the object's.}
 

@@ -26,6 +26,9 @@ of a metadata column. It needs no fit. Spots labelled \code{NA} are left out.}
 
 \item{min_spots}{The fewest spots in a piece that is not stray. With 1, every spot counts.}
 
+\item{coords}{The positions, as \code{\link[=find_domains]{find_domains()}} takes them. The default is those of the fit, or
+else the object's own.}
+
 \item{sample}{Each spot's section, as a vector or the name of a metadata column. The default is
 the fit's sections, or else the object's.}
 
