@@ -6,6 +6,7 @@ articles:
     navbar: ~
     contents:
       - seurat
+      - imaging
       - spatialexperiment
   - title: Larger studies
     navbar: Larger studies
@@ -44,6 +45,7 @@ reference:
       - denoise
   - title: From domains to biology
     contents:
+      - name_domains
       - domain_markers
       - summarize_domains
       - enrich_domains

@@ -5,7 +5,7 @@
 #' Up to 12 domains, a number always has the same colour, and the colours stay apart under the three
 #' kinds of colour blindness. From 13 to 150, colours are arranged for the tissue: domains that
 #' touch differ plainly, and those with like expression have like hues. A domain keeps its colour
-#' through a subset.
+#' through a subset, [name_domains()], [predict()][predict.cantons_fit] and [add_domains()].
 #'
 #' @inheritParams plot_domains
 #' @param x Anything that [plot_domains()] takes. A vector of labels gets the palette in order.

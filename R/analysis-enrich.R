@@ -6,6 +6,7 @@
 #'
 #' A domain's top markers are the `n_top` with the smallest p-values among those that are higher in
 #' it than outside. Genes may be symbols, Ensembl ids (with or without a version) or Entrez ids.
+#' Symbols that the markers carry are matched too, and are shown in place of ids.
 #'
 #' @param markers The result of [domain_markers()], or any data frame with the columns `domain`,
 #'   `gene`, `log2_fc` and `p_adjusted`.
@@ -48,10 +49,11 @@ enrich_domains <- function(markers, gene_sets = "GO", universe = NULL, org_db = 
   universe <- read_universe(universe, markers)
   markers$domain <- as_labels(markers$domain)
   top <- top_markers(markers[which(markers$p_adjusted <= max_p_adjusted), ], n_top)
-  queries <- marker_queries(top, universe)
+  symbols <- c(table_symbols(markers), attr(markers, "profiles")$symbols)
+  queries <- marker_queries(top, universe, symbols)
 
   collection <- read_gene_sets(gene_sets, universe, org_db, ontology)
-  membership <- set_membership(collection$sets, universe)
+  membership <- set_membership(collection$sets, universe, symbols)
   sized <- sized_sets(membership, min_size, max_size)
   membership <- membership[, sized, drop = FALSE]
   terms <- collection$terms[sized, , drop = FALSE]
@@ -82,8 +84,10 @@ read_universe <- function(universe, markers) {
 }
 
 # Each domain's top markers, as positions in the universe named by gene.
-marker_queries <- function(top, universe) {
-  positions <- stats::setNames(match(unversioned(top$gene), universe), top$gene)
+marker_queries <- function(top, universe, symbols) {
+  positions <- stats::setNames(
+    match(unversioned(top$gene), universe), gene_titles(top$gene, symbols)
+  )
   if (length(positions) > 0 && all(is.na(positions))) {
     abort_cantons(
       c(
@@ -109,9 +113,9 @@ marker_queries <- function(top, universe) {
 }
 
 # Genes of the universe x sets.
-set_membership <- function(sets, universe) {
+set_membership <- function(sets, universe, symbols) {
   ids <- unlist(sets, use.names = FALSE)
-  gene <- match(ids, universe)
+  gene <- match(unversioned(symbol_features(ids, universe, symbols)), universe)
   if (all(is.na(gene))) {
     abort_cantons(
       c(

@@ -22,7 +22,8 @@
 #' QuPath measures in pixels of the full-resolution image, from its top left corner. Visium's
 #' positions are in those already. Xenium's are in microns, and are divided by the 0.2125 microns of
 #' a pixel in its morphology image. For any other image, give `pixel_size`. An image that was taken
-#' apart from the run, such as a later H&E scan, must first be aligned.
+#' apart from the run, such as a later H&E scan, must first be aligned. If a reader has flipped or
+#' swapped the axes, as SpatialFeatureExperiment's do, pass the instrument's own as `coords`.
 #'
 #' Each patch of [domain_patches()] is an annotation, classified by its domain and in its colour.
 #' QuPath allows no colon or line break in a class, so there these become spaces. The property

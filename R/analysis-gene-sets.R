@@ -83,9 +83,6 @@ check_gmt_lines <- function(valid, path, problem, hint) {
   }
 }
 
-# ENSG00000197971.16 and ENSG00000197971 are the same gene.
-unversioned <- function(ids) sub("^(ENS[A-Z]*G[0-9]+)\\.[0-9]+$", "\\1", ids)
-
 # The kind of most of the ids, as AnnotationDbi names it.
 id_kind <- function(ids) {
   if (mean(grepl("^(ENS[A-Z]*G|FBgn|WBGene)[0-9]+$", ids)) > 0.5) {

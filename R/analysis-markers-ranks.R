@@ -3,6 +3,7 @@
 # all spots, if the default test within sections has nothing to compare some group with.
 rank_section <- function(input, settings) {
   threads <- resolve_threads(settings$threads)
+  symbols <- read_symbols(input$source, input$modality, settings$symbols)
   group <- input$domain
   if (!is.null(settings$compared)) {
     group[!group %in% settings$compared] <- NA
@@ -24,7 +25,7 @@ rank_section <- function(input, settings) {
   }
   list(
     strata = utils::head(strata, length(strata) - pools), groups = levels(group), kind = scale$kind,
-    pooled = if (pools) utils::tail(strata, 1)
+    pooled = if (pools) utils::tail(strata, 1), symbols = symbols
   )
 }
 

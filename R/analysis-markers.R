@@ -50,9 +50,12 @@
 #'   `"signed"` for scaled values and components, whose `log2_fc` is a difference of means.
 #'   `"auto"` tells them apart by the values themselves, and says so if they are not counts.
 #' @param threads The number of threads. The default is every available core.
+#' @param symbols Gene symbols to show for the features: a vector named by id, a table of ids and
+#'   symbols, or the name of a column of the object's feature metadata. For Ensembl ids, the default
+#'   is a column such as `symbol` or `gene_name`, if the object has one.
 #'
 #' @returns A data frame of class `cantons_markers`, ordered by domain and p-value:
-#'   * `domain`, `gene`.
+#'   * `domain`, `gene`, and the gene's `symbol` if symbols are known.
 #'   * `log2_fc`: the log2 ratio of the mean counts per 10,000 inside and outside.
 #'   * `pct_in`, `pct_out`: the shares of spots, from 0 to 1, where the feature is above zero.
 #'   * `auc`: the chance that a spot inside has a higher value than one outside, ties counting half.
@@ -74,7 +77,8 @@ domain_markers <- function(x, name = NULL, group = NULL, min_pct = NULL, min_log
                            within_sections = NULL, sample = NULL,
                            denoise = c("none", "low_rank", "pseudo", "impute"), data = NULL,
                            assay = NULL, layer = NULL,
-                           values = c("auto", "counts", "log", "log2", "signed"), threads = NULL) {
+                           values = c("auto", "counts", "log", "log2", "signed"), threads = NULL,
+                           symbols = NULL) {
   check_number(min_pct, 0, 1, null = TRUE)
   check_number(min_logfc, 0)
   check_flag(only_positive)
@@ -82,7 +86,8 @@ domain_markers <- function(x, name = NULL, group = NULL, min_pct = NULL, min_log
   settings <- list(
     compared = if (!is.null(versus)) c(as.character(domain), as.character(versus)),
     within_sections = within_sections %||% if (is_cohort(data %||% x) || !is.null(sample)) TRUE,
-    denoise = match_choice(denoise), values = match_choice(values), threads = threads
+    denoise = match_choice(denoise), values = match_choice(values), threads = threads,
+    symbols = symbols
   )
   check_marker_settings(settings, is_cohort(data %||% x))
 
@@ -114,9 +119,13 @@ domain_markers <- function(x, name = NULL, group = NULL, min_pct = NULL, min_log
   markers <- do.call(rbind, tables)
   markers$domain <- factor(markers$domain, names(strata[[1]]$sizes)[tested])
   rownames(markers) <- NULL
+  profiles <- group_profiles(strata, signed)
+  profiles$symbols <- known_symbols(
+    unlist(lapply(unname(ranked), `[[`, "symbols")), rownames(profiles$mean)
+  )
   structure(
-    markers,
-    profiles = group_profiles(strata, signed), class = c("cantons_markers", "data.frame")
+    with_symbols(markers, profiles$symbols),
+    profiles = profiles, class = c("cantons_markers", "data.frame")
   )
 }
 

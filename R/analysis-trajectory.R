@@ -72,7 +72,8 @@ domain_trajectory <- function(x, start, name = NULL, end = NULL, domains = NULL,
     list(
       lineages = lineages, pseudotime = replace(pseudotime, is.na(domain), NA),
       lineage_pseudotime = placed$pseudotime, weights = placed$weights, curves = curves,
-      domain = result$domain, positions = positions, reading = result$fit$reading
+      domain = result$domain, positions = positions, reading = result$fit$reading,
+      colours = result_colours(result, positions)
     ),
     class = "cantons_trajectory"
   )

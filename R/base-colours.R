@@ -16,6 +16,9 @@ domain_palette <- c(
 
 unlabelled_colour <- "#D9D9D9"
 
+# The difference (CIEDE2000) of colours that are akin, and yet easily told apart.
+like_colour <- 20
+
 # So many colours differ enough to lie side by side in any order.
 n_plain_colours <- 12
 
@@ -97,11 +100,14 @@ inherit_colours <- function(labels, others, colours) {
   partner <- igraph::max_bipartite_match(graph)$matching[seq_len(nlevels(labels))] - nlevels(labels)
   colours <- colours[match(levels(others), names(colours))]
   inherited <- stats::setNames(colours[partner], levels(labels))
+  # A label that has no spots here keeps its own colour.
+  idle <- is.na(inherited) & levels(labels) %in% names(colours)[!colours %in% inherited]
+  inherited[idle] <- colours[match(levels(labels)[idle], names(colours))]
   pool <- palette_pool(sum(dim(overlap)))
   for (level in which(is.na(inherited))) {
     free <- setdiff(pool, c(colours, inherited))
     distance <- colour_distances(free, colours[[which.max(overlap[level, ])]])
-    inherited[[level]] <- free[[which.min(abs(distance - 20))]]
+    inherited[[level]] <- free[[which.min(abs(distance - like_colour))]]
   }
   inherited
 }

@@ -24,7 +24,7 @@ add_domains <- function(x, fit, section = NULL, name = NULL) {
   if (!holds_objects(x)) {
     abort_argument(x, "x", "a Seurat or SpatialExperiment object, or a list of them")
   }
-  fit <- open_fit(fit)
+  fit <- keep_colours(open_fit(fit))
   check_string(name, null = TRUE)
   fit$params$name <- name %||% fit$params$name
   objects <- as_containers(x)

@@ -32,7 +32,9 @@ read_domains <- function(x, name, group = NULL, need_embedding = FALSE) {
   if (is.null(group)) {
     check_clustered(result)
   } else {
-    result$domain <- read_labels(x, group, input_spots(result))
+    labels <- read_labels(x, group, input_spots(result))
+    result$is_group <- !identical(labels, result$domain) || are_fitted_apart(result$labelling)
+    result$domain <- labels
     result$confidence <- result$labelling <- NULL
   }
   result

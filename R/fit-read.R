@@ -1,7 +1,8 @@
 #' Get the fit behind a result
 #'
-#' The fit describes the spots as they were when it was made. After a subset or a renaming, the
-#' object's own `<name>_domain` column and reduction are the ones that are up to date.
+#' The fit has the spots that it was made from, also after a subset. Its labels are those of the
+#' column `<name>_domain` as it is now, so names and edits reach [predict()][predict.cantons_fit]
+#' and [add_domains()]. The labels as they were found are then in its field `found`.
 #'
 #' @param x A Seurat or SpatialExperiment object, a list of objects that were fitted together, or a
 #'   fit.
@@ -24,7 +25,7 @@ get_fit <- function(x, name = NULL) {
       "no_fit"
     )
   }
-  result$fit
+  current_fit(result)
 }
 
 # list(name, domain, confidence, embedding, fit, rows, spot_names, n_input) for the spots that `x`
@@ -59,7 +60,8 @@ read_result <- function(x, name = NULL, labelled = FALSE) {
     confidence = field("confidence", stack_values),
     embedding = if (!apart) field("embedding", stack_embeddings), fit = fit,
     rows = if (!is.null(fit)) field("rows", stack_places), method = results[[1]]$method,
-    spot_names = spots$names, n_input = spots$n, labelling = labelling
+    spot_names = spots$names, n_input = spots$n, labelling = labelling,
+    colours = results[[1]]$colours, matches = results[[1]]$matches
   )
 }
 
@@ -92,6 +94,7 @@ object_result <- function(object, name) {
   ids <- if (is.numeric(columns$key)) setdiff(key_ids(columns$key), NA)
   list(
     domain = as_utf8(columns$domain), confidence = columns$confidence, fit = fit,
+    colours = entry$colours, matches = entry$matches,
     labelling = list(list(ids = ids, fit = if (!is.null(fit)) rlang::hash(fit$loadings))),
     rows = if (!is.null(fit)) fit_rows(object, fit), method = entry$method %||% fit$params$method,
     embedding = if (reduction %in% container_reduction_names(object)) {

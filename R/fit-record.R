@@ -1,7 +1,8 @@
 # A result in an object is three metadata columns, a reduction, and an entry in the object's record:
 # list(entries, latest). A fit's entry is list(fit, own), where `own` says whether its `coords` and
 # `sample` can be read from the object again. Labels made from another result have the entry
-# list(from, reduction, method). A fourth column holds the sections, if the user chose other ones
+# list(from, reduction, method). Either may add the labels' `colours`, and the `matches` that named
+# them. A fourth column holds the sections, if the user chose other ones
 # than the object's own.
 
 result_columns <- function(name) {
@@ -13,10 +14,10 @@ result_columns <- function(name) {
 # column follows a spot through subsets, renamings and merges.
 spot_keys <- function(id, rows) id * 1e9 + replace(rows, is.na(rows), 0)
 
-key_ids <- function(keys) keys %/% 1e9
+key_ids <- function(keys) floor(keys / 1e9)
 
 key_rows <- function(keys) {
-  rows <- as.integer(keys %% 1e9)
+  rows <- as.integer(keys - spot_keys(key_ids(keys), 0))
   replace(rows, rows == 0L, NA)
 }
 

@@ -8,6 +8,9 @@ write_fit <- function(x, fit, own = own_positions(as_containers(x), fit)) {
   name <- fit$params$name
   check_result_name(x, name)
   force(own)
+  if (!is_object(x)) {
+    fit <- keep_colours(fit)
+  }
   keeps_sections <- isTRUE(fit$reading$sample_given) && !has_own_sections(as_containers(x), fit)
   if (keeps_sections) {
     fit$reading$sample_column <- result_columns(name)[["sample"]]
@@ -31,6 +34,11 @@ write_fit <- function(x, fit, own = own_positions(as_containers(x), fit)) {
 write_domains <- function(x, name, labels, from = NULL, reduction = NULL) {
   check_result_name(x, name, reduction = FALSE)
   id <- labelling_id(labels)
+  colours <- labels$colours %||% if (is_arranged(labels$domain)) {
+    result <- find_result(x, from, required = FALSE)
+    embedding <- if (is.null(reduction)) result$embedding else read_reduction(x, reduction)
+    labelling_colours(labels$domain, domain_positions(x, result), embedding)
+  }
   update_objects(x, function(object, rows) {
     entries <- read_record(object)$entries
     entry <- entries[[name]]
@@ -43,6 +51,8 @@ write_domains <- function(x, name, labels, from = NULL, reduction = NULL) {
       )
     }
     entry$method <- labels$method
+    entry$colours <- colours
+    entry$matches <- NULL
     own <- list(domain = labels$domain[rows], confidence = labels$confidence[rows])
     own$sample <- container_columns(object)[[result_columns(from %||% name)[["sample"]]]]
     set_result(object, name, entry, c(own, list(key = spot_keys(id, places))))
@@ -111,7 +121,9 @@ name_clashes <- function(object, name, reduction) {
   }
   entry <- record$entries[[name]]
   columns <- intersect(result_columns(name), names(container_columns(object)))
-  merged <- is.null(entry) && all(result_columns(name)[c("domain", "confidence")] %in% columns)
+  # Naming the domains of a merged object leaves an entry with their colours alone.
+  merged <- !any(c("fit", "from") %in% names(entry)) &&
+    all(result_columns(name)[c("domain", "confidence")] %in% columns)
   ours <- (merged || !is.null(entry$fit)) && name %in% container_reduction_names(object)
   c(
     if (is.null(entry) && !merged) columns,

@@ -116,7 +116,7 @@ label_layers <- function(layout, spots, key, style) {
     } else {
       list(spot_layer(layout, spots, mapping, style, key$paint), outline_layers(outlines))
     },
-    scale_domains(key$colours[names(key$colours) %in% shown], key$title, key$paint),
+    scale_domains(key$colours, key$title, key$paint, shown),
     if (faded) ggplot2::scale_alpha("Confidence", limits = c(0, 1), range = c(0.05, 1)),
     if (style$label) list(name_layer(spots, shown), ggplot2::guides(colour = "none", fill = "none"))
   )

@@ -11,8 +11,8 @@
 #' @inheritParams domain_markers
 #' @param x A Seurat object or SpatialExperiment, a list of them, or a `cantons_fit`. Genes need
 #'   `data` beside a fit.
-#' @param features What to draw: names of genes or of numeric metadata columns, the result of
-#'   [domain_trajectory()], or a numeric vector with one value per spot.
+#' @param features What to draw: ids or symbols of genes, names of numeric metadata columns, the
+#'   result of [domain_trajectory()], or a numeric vector with one value per spot.
 #' @param components In place of `features`, the numbers of the embedding's components to draw.
 #' @param denoise `"none"`, or a method of [denoise()].
 #' @param relative Whether to scale each feature to its own range. Values that have both signs keep
@@ -39,7 +39,7 @@ plot_features <- function(x, features = NULL, name = NULL, components = NULL,
                           image = FALSE, point_size = if (image) 0.6 else 1, raster = NULL,
                           ncol = NULL, coords = NULL, sample = NULL, outline = FALSE,
                           group = NULL, zoom = NULL, same_scale = FALSE, scale_bar = FALSE,
-                          microns = NULL) {
+                          microns = NULL, symbols = NULL) {
   denoise <- match_choice(denoise)
   check_number(clip, 0, 0.4)
   check_map_style(image, point_size, raster)
@@ -56,7 +56,8 @@ plot_features <- function(x, features = NULL, name = NULL, components = NULL,
   layout <- tissue_layout(positions, sections, zoom, same_scale)
   outlines <- if (!isFALSE(outline)) chosen_outlines(layout, read_domains(x, name, group), outline)
   values <- if (is.character(features)) {
-    named_values(read_expression(x, result, assay, layer, data), unique(features), denoise)
+    input <- read_expression(x, result, assay, layer, data, keep = features)
+    named_values(input, features, denoise, symbols)
   } else if (is.null(components)) {
     given_values(features, result)
   } else {
@@ -76,6 +77,9 @@ plot_features <- function(x, features = NULL, name = NULL, components = NULL,
 }
 
 chosen_outlines <- function(layout, result, outline) {
+  if (!is_label_vector(outline) || anyNA(outline)) {
+    abort_argument(outline, "outline", "TRUE, FALSE or some domains")
+  }
   shown <- if (isTRUE(outline)) levels(result$domain) else outline
   check_known(shown, levels(result$domain), "domain")
   layout$spots$domain <- result$domain[layout$spots$spot]
@@ -85,14 +89,17 @@ chosen_outlines <- function(layout, result, outline) {
 # The three functions below give a named list with a spots x versions matrix for each feature. The
 # versions of a gene are its raw and its denoised values.
 
-named_values <- function(input, features, denoise) {
+named_values <- function(input, features, denoise, symbols) {
+  symbols <- read_symbols(input$source, input$modality, symbols)
   columns <- if (denoise == "none") numeric_columns(input$source)
-  check_known(features, c(input$modality$features, columns), "feature")
+  check_known(features, c(input$modality$features, columns, symbols), "feature")
+  features <- unique(symbol_features(features, c(input$modality$features, columns), symbols))
   genes <- intersect(features, input$modality$features)
   raw <- if (length(genes) > 0) feature_values(input, genes)
   denoised <- if (denoise != "none") denoised_values(input, genes, denoise)
   rows <- match(seq_len(input$result$n_input), input$spots)
-  lapply(rlang::set_names(features), function(feature) {
+  names(features) <- make.unique(gene_titles(features, symbols))
+  lapply(features, function(feature) {
     versions <- if (feature %in% genes) {
       cbind(raw = raw[feature, ], denoised = denoised[feature, ])
     } else {

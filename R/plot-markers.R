@@ -4,13 +4,16 @@
 #' log mean expression in the domain, standardised over domains, and a dot's area is the share of
 #' spots where it is detected, up to the largest share. Where some genes are far sparser than
 #' others, the area is the share's square root. The volcano plot has a panel for each domain, with
-#' its top markers named beside the points.
+#' its top markers named beside the points. Where the test compared spots within their sections,
+#' means and shares are adjusted for section too, and a caption says so.
 #'
 #' @param x The result of [domain_markers()], or anything that it takes.
 #' @param type The kind of plot.
 #' @param n How many markers to show, or to name, for each domain.
-#' @param features The genes to show or name, in place of the top markers.
+#' @param features The genes to show or name, by id or symbol, in place of the top markers.
 #' @param max_p_adjusted In the volcano plot, markers with a larger adjusted p-value are grey.
+#' @param symbols Gene symbols to show, as [domain_markers()] takes them. The default is those that
+#'   it found.
 #' @param ... Passed to [domain_markers()], where `x` is not its result.
 #'
 #' @returns A ggplot object.
@@ -23,12 +26,12 @@
 #' plot_markers(markers, "heatmap", n = 8)
 #' plot_markers(markers, "volcano")
 plot_markers <- function(x, type = c("dot", "heatmap", "volcano"), n = 3, features = NULL,
-                         max_p_adjusted = 0.05, ...) {
+                         max_p_adjusted = 0.05, ..., symbols = NULL) {
   type <- match_choice(type)
   check_count(n)
   check_number(max_p_adjusted, 0, 1)
   is_table <- is.data.frame(x) && "gene" %in% names(x)
-  markers <- if (is_table) x else domain_markers(x, ...)
+  markers <- if (is_table) x else domain_markers(x, ..., symbols = symbols)
   check_table(markers, c("domain", "gene", "log2_fc", "p_adjusted"), arg = "x")
   top <- top_markers(markers, n)
   if (length(features) == 0 && nrow(if (type == "volcano") markers else top) == 0) {
@@ -37,12 +40,29 @@ plot_markers <- function(x, type = c("dot", "heatmap", "volcano"), n = 3, featur
       "no_markers"
     )
   }
-  if (type == "volcano") {
+  profiles <- attr(markers, "profiles")
+  genes <- unique(c(rownames(profiles$mean), as.character(markers$gene)))
+  symbols <- if (is_table && !is.null(symbols)) given_symbols(symbols, genes)
+  symbols <- symbols %||% c(table_symbols(markers), profiles$symbols)
+  check_known(features, c(genes, symbols), "gene")
+  features <- if (!is.null(features)) symbol_features(as.character(features), genes, symbols)
+  plot <- if (type == "volcano") {
     check_known(features, markers$gene, "marker")
     named <- if (is.null(features)) top$row else which(markers$gene %in% features)
-    return(volcano_plot(markers, named, max_p_adjusted))
+    markers$title <- gene_titles(markers$gene, symbols)
+    volcano_plot(markers, named, max_p_adjusted)
+  } else {
+    table <- profile_table(markers, unique(features %||% top$gene))
+    levels(table$gene) <- make.unique(gene_titles(levels(table$gene), symbols))
+    profile_plot(table, type)
   }
-  profile_plot(profile_table(markers, unique(as.character(features %||% top$gene))), type)
+  plot + sections_caption(profiles$n_sections)
+}
+
+sections_caption <- function(n_sections) {
+  if (isTRUE(n_sections > 1)) {
+    ggplot2::labs(caption = paste("Compared within", n_sections, "sections"))
+  }
 }
 
 #' @rdname plot_markers
@@ -126,13 +146,13 @@ volcano_plot <- function(markers, named, max_p_adjusted) {
 margin_names <- function(points, span) {
   width <- max(diff(span), 1e-6)
   # Room for the longest name, where the points are about 14 letters wide.
-  room <- width * min(max(nchar(as.character(points$gene)), 0) + 1, 19) / 14
+  room <- width * min(max(nchar(points$title), 0) + 1, 19) / 14
   lapply(split(points, points$log2_fc >= 0), function(side) {
     right <- side$log2_fc[[1]] >= 0
     edge <- if (right) span[[2]] + 0.1 * width else span[[1]] - 0.1 * width
     list(
       ggrepel::geom_text_repel(
-        ggplot2::aes(label = .data$gene), side,
+        ggplot2::aes(label = .data$title), side,
         nudge_x = edge - side$log2_fc, direction = "y", hjust = 1 - right,
         xlim = if (right) c(edge, Inf) else c(-Inf, edge), size = 2.6, fontface = "italic",
         min.segment.length = 0, segment.size = 0.2, segment.colour = "grey50", box.padding = 0.15,

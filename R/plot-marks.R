@@ -22,7 +22,7 @@ outline_layers <- function(outlines) {
       colour = colour, linewidth = linewidth, lineend = "round"
     )
   }
-  if (NROW(outlines) > 0) list(line("white", 0.75), line("black", 0.3))
+  if (NROW(outlines) > 0) list(line("white", 1), line("black", 0.45))
 }
 
 # Each patch in its domain's colour, faint enough for an image to show through.

@@ -17,7 +17,10 @@ spot_spacing <- function(x, y) {
   grid <- if (n_found == 4) find_grid(offsets)
   # Tiles grow by as much as their spots are off the grid, which closes the cracks.
   tile <- if (!is.null(grid)) tile_corners(grid$steps) * (1 + grid$slack)
-  list(width = stats::median(Mod(offsets[n_found, ])), tile = tile)
+  width <- stats::median(Mod(offsets[n_found, ]))
+  # The chance gaps between cells that are too small to make out would be mere speckle.
+  is_speck <- is.null(grid) && width < max(max(x) - min(x), max(y) - min(y)) / 80
+  list(width = if (is_speck) 1.6 * width else width, tile = tile)
 }
 
 # The square, oblong or hexagonal grid, at any angle, on which the `offsets` lie, or NULL. Each

@@ -71,6 +71,7 @@ geom_spot_pixels <- function(mapping, tiles, spots, paint = "colour", cover = 1)
       x = scales$x$transform(corner$x + c(0, corner$side, 0)),
       y = scales$y$transform(corner$y + c(0, 0, corner$side))
     )
+    data[c("x", "y")] <- probes[1, ]
     grid::gTree(
       x = spots$x, y = spots$y, axes = lapply(place(probes), linear_axis, corner),
       look = looks$look, rows = match(seq_along(looks$model), data$look), colour = data[[paint]],
@@ -83,7 +84,8 @@ geom_spot_pixels <- function(mapping, tiles, spots, paint = "colour", cover = 1)
   extent <- list(xmin = min(spots$x), xmax = max(spots$x), ymin = min(spots$y), ymax = max(spots$y))
   spots_layer(
     ggplot2::aes(look = .data$look, !!!extent, !!!mapping), data, paint,
-    draw_layer = draw_layer, draw_panel = draw_panel
+    # A model that lies beyond the user's limits still stands for spots within them.
+    handle_na = \(data, params) data, draw_layer = draw_layer, draw_panel = draw_panel
   )
 }
 
@@ -134,15 +136,13 @@ makeContent.cantons_pixels <- function(x) { # nolint: object_name_linter.
   grid::setChildren(x, grid::gList(grob))
 }
 
-# Gaps between spots of a few pixels would show as moire on a grid, and as speckle elsewhere. Such
-# spots are drawn as tiles that fade in place of gaps, or as wider discs. Shapes may overlap, as
-# each pixel goes to the nearest.
+# On a grid, gaps between spots of a few pixels would show as moire, so such spots are tiles that
+# fade instead. Tiles may overlap, as each pixel goes to the nearest.
 pixel_shape <- function(shape, cover, size) {
   radius <- shape$diameter * size[[1]] / 2
   is_tiny <- radius < 3
   if (is.null(shape$corners) || (cover < 1 && !is_tiny)) {
-    is_speck <- cover >= 1 && 2 * radius < max(size) / 100
-    return(list(kind = "disc", radius = radius * if (is_speck) 1.6 else 1))
+    return(list(kind = "disc", radius = radius))
   }
   corners <- shape$corners * 1.1
   list(kind = "tile", x = corners$x * size[[1]], y = -corners$y * size[[2]])

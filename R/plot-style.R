@@ -1,6 +1,10 @@
 # The scales and the theme that the figures share.
 
-scale_domains <- function(colours, title = "Domain", aesthetics = "colour") {
+# Domains that are not `shown` are grey, and have no key.
+scale_domains <- function(colours, title = "Domain", aesthetics = "colour",
+                          shown = names(colours)) {
+  values <- replace(colours, !names(colours) %in% shown, unlabelled_colour)
+  colours <- colours[names(colours) %in% shown]
   guide <- ggplot2::guide_legend(
     ncol = ceiling(length(colours) / 20), override.aes = list(size = 3, alpha = 1),
     order = 1 + (aesthetics == "colour"),
@@ -10,7 +14,7 @@ scale_domains <- function(colours, title = "Domain", aesthetics = "colour") {
   )
   ggplot2::scale_colour_manual(
     title,
-    values = colours, breaks = names(colours), na.value = unlabelled_colour,
+    values = values, breaks = names(colours), na.value = unlabelled_colour,
     aesthetics = aesthetics, labels = \(names) cli::ansi_strtrim(names, 40),
     # A longer legend would leave no room for the map.
     guide = if (length(colours) <= 100) guide else "none"

@@ -42,7 +42,9 @@ plot.cantons_trajectory <- function(x, features = NULL, data = NULL,
     input <- read_expression(data, NULL, assay, layer, saved = x$reading)
     spots <- match_spots(input_spots(input, "`data`"), vector_spots(x$pseudotime, "x"))
     spots <- spots[input$fitted]
-    trends <- expression_trends(x, spots, feature_values(input, features), n_bins %||% 12)
+    values <- feature_values(input, features)
+    rownames(values) <- gene_titles(rownames(values), read_symbols(data, input$modality))
+    trends <- expression_trends(x, spots, values, n_bins %||% 12)
     return(trend_plot(trends, ncol))
   }
 
@@ -58,7 +60,7 @@ plot.cantons_trajectory <- function(x, features = NULL, data = NULL,
     arrow_layers(arrows, size) +
     facet_sections(layout, ncol) +
     switch(colour,
-      domain = scale_domains(domain_colours(levels(spots$domain))),
+      domain = scale_domains(x$colours %||% domain_colours(spots$domain)),
       pseudotime = ggplot2::scale_colour_viridis_c("Pseudotime", na.value = unlabelled_colour)
     )
 }

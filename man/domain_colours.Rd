@@ -38,7 +38,7 @@ The colours that \code{\link[=plot_domains]{plot_domains()}} and \code{\link[=ex
 Up to 12 domains, a number always has the same colour, and the colours stay apart under the three
 kinds of colour blindness. From 13 to 150, colours are arranged for the tissue: domains that
 touch differ plainly, and those with like expression have like hues. A domain keeps its colour
-through a subset.
+through a subset, \code{\link[=name_domains]{name_domains()}}, \link[=predict.cantons_fit]{predict()} and \code{\link[=add_domains]{add_domains()}}.
 }
 \examples{
 \dontshow{if (rlang::is_installed("Seurat")) withAutoprint(\{ # examplesIf}

@@ -20,7 +20,8 @@ domain_markers(
   assay = NULL,
   layer = NULL,
   values = c("auto", "counts", "log", "log2", "signed"),
-  threads = NULL
+  threads = NULL,
+  symbols = NULL
 )
 }
 \arguments{
@@ -62,11 +63,15 @@ reduction.}
 \code{"auto"} tells them apart by the values themselves, and says so if they are not counts.}
 
 \item{threads}{The number of threads. The default is every available core.}
+
+\item{symbols}{Gene symbols to show for the features: a vector named by id, a table of ids and
+symbols, or the name of a column of the object's feature metadata. For Ensembl ids, the default
+is a column such as \code{symbol} or \code{gene_name}, if the object has one.}
 }
 \value{
 A data frame of class \code{cantons_markers}, ordered by domain and p-value:
 \itemize{
-\item \code{domain}, \code{gene}.
+\item \code{domain}, \code{gene}, and the gene's \code{symbol} if symbols are known.
 \item \code{log2_fc}: the log2 ratio of the mean counts per 10,000 inside and outside.
 \item \code{pct_in}, \code{pct_out}: the shares of spots, from 0 to 1, where the feature is above zero.
 \item \code{auc}: the chance that a spot inside has a higher value than one outside, ties counting half.

@@ -58,6 +58,7 @@ Hochberg's method within each domain, over all sets of an allowed size.
 \details{
 A domain's top markers are the \code{n_top} with the smallest p-values among those that are higher in
 it than outside. Genes may be symbols, Ensembl ids (with or without a version) or Entrez ids.
+Symbols that the markers carry are matched too, and are shown in place of ids.
 }
 \examples{
 tissue <- simulate_tissue(n_spots = 400, n_genes = 100, n_domains = 3)

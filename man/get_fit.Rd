@@ -16,8 +16,9 @@ fit.}
 A \code{cantons_fit}.
 }
 \description{
-The fit describes the spots as they were when it was made. After a subset or a renaming, the
-object's own \verb{<name>_domain} column and reduction are the ones that are up to date.
+The fit has the spots that it was made from, also after a subset. Its labels are those of the
+column \verb{<name>_domain} as it is now, so names and edits reach \link[=predict.cantons_fit]{predict()}
+and \code{\link[=add_domains]{add_domains()}}. The labels as they were found are then in its field \code{found}.
 }
 \examples{
 \dontshow{if (rlang::is_installed("SpatialExperiment")) withAutoprint(\{ # examplesIf}

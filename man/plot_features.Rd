@@ -27,15 +27,16 @@ plot_features(
   zoom = NULL,
   same_scale = FALSE,
   scale_bar = FALSE,
-  microns = NULL
+  microns = NULL,
+  symbols = NULL
 )
 }
 \arguments{
 \item{x}{A Seurat object or SpatialExperiment, a list of them, or a \code{cantons_fit}. Genes need
 \code{data} beside a fit.}
 
-\item{features}{What to draw: names of genes or of numeric metadata columns, the result of
-\code{\link[=domain_trajectory]{domain_trajectory()}}, or a numeric vector with one value per spot.}
+\item{features}{What to draw: ids or symbols of genes, names of numeric metadata columns, the
+result of \code{\link[=domain_trajectory]{domain_trajectory()}}, or a numeric vector with one value per spot.}
 
 \item{name}{The result to use. The default is the latest.}
 
@@ -84,6 +85,10 @@ is given, and otherwise in the units of the positions.}
 
 \item{microns}{The number of microns in one unit of the positions, for the scale bar. It is 1 for
 Xenium and MERSCOPE. Visium's spots are 100 microns apart.}
+
+\item{symbols}{Gene symbols to show for the features: a vector named by id, a table of ids and
+symbols, or the name of a column of the object's feature metadata. For Ensembl ids, the default
+is a column such as \code{symbol} or \code{gene_name}, if the object has one.}
 }
 \value{
 A ggplot object. Its data has the columns \code{x}, \code{y}, \code{sample}, \code{feature}, \code{value} and

@@ -11,7 +11,8 @@ plot_markers(
   n = 3,
   features = NULL,
   max_p_adjusted = 0.05,
-  ...
+  ...,
+  symbols = NULL
 )
 
 \method{plot}{cantons_markers}(x, type = c("dot", "heatmap", "volcano"), ...)
@@ -23,11 +24,14 @@ plot_markers(
 
 \item{n}{How many markers to show, or to name, for each domain.}
 
-\item{features}{The genes to show or name, in place of the top markers.}
+\item{features}{The genes to show or name, by id or symbol, in place of the top markers.}
 
 \item{max_p_adjusted}{In the volcano plot, markers with a larger adjusted p-value are grey.}
 
 \item{...}{Passed to \code{\link[=domain_markers]{domain_markers()}}, where \code{x} is not its result.}
+
+\item{symbols}{Gene symbols to show, as \code{\link[=domain_markers]{domain_markers()}} takes them. The default is those that
+it found.}
 }
 \value{
 A ggplot object.
@@ -37,7 +41,8 @@ The dot plot and the heat map show each domain's top markers in every domain. Co
 log mean expression in the domain, standardised over domains, and a dot's area is the share of
 spots where it is detected, up to the largest share. Where some genes are far sparser than
 others, the area is the share's square root. The volcano plot has a panel for each domain, with
-its top markers named beside the points.
+its top markers named beside the points. Where the test compared spots within their sections,
+means and shares are adjusted for section too, and a caption says so.
 }
 \examples{
 tissue <- simulate_tissue(n_spots = 400, n_genes = 60, n_domains = 3)

@@ -35,3 +35,12 @@ test_that("spots of one look differ too little to see, and the extremes are kept
   expect_lt(max(abs(models$value - spots$value), na.rm = TRUE), 0.02)
   expect_equal(range(models$value, na.rm = TRUE), range(spots$value, na.rm = TRUE))
 })
+
+test_that("the user's limits crop the pixels, and lose no domain", {
+  fit <- fitted_tissue()$fit
+  middle <- stats::quantile(fit$coords[, 1], c(0.4, 0.6), names = FALSE)
+  plot <- plot_domains(fit, raster = TRUE, colours = c("red", "blue", "green")) +
+    ggplot2::guides(colour = "none")
+  pixels <- render_plot(suppressMessages(plot + ggplot2::xlim(middle)))
+  expect_in(c("#FF0000", "#0000FF", "#00FF00"), pixels)
+})
