@@ -30,7 +30,8 @@
 #'
 #' @returns A list of class `cantons_comparison`, with two data frames:
 #'   * `shares`: `domain`, `contrast`, `effect` (the log2 odds ratio), `p_value` and `p_adjusted`.
-#'   * `genes`: `domain`, `gene`, `contrast`, `effect` (the log2 fold change), `p_value` and
+#'   * `genes`: `domain`, `gene`, its `symbol` if symbols are known,
+#'     `contrast`, `effect` (the log2 fold change), `p_value` and
 #'     `p_adjusted`, ordered by domain and p-value. Genes with too few counts in a domain have no
 #'     row there.
 #'
@@ -56,7 +57,7 @@
 compare_domains <- function(x, condition, subject = NULL, name = NULL, group = NULL,
                             covariates = NULL, reference = NULL, genes = TRUE, min_spots = 10,
                             sample = NULL, data = NULL, assay = NULL, layer = NULL,
-                            threads = NULL) {
+                            symbols = NULL, threads = NULL) {
   if (missing(condition) || is.null(condition)) {
     abort_cantons("{.arg condition} must say which condition each section is in.", "argument")
   }
@@ -81,13 +82,13 @@ compare_domains <- function(x, condition, subject = NULL, name = NULL, group = N
   bulk <- if (genes) {
     summarize_domains(
       x, name_by_spot(study$unit, map), name, name_by_spot(map$domain, map),
-      data = data, assay = assay, layer = layer, threads = threads
+      data = data, assay = assay, layer = layer, symbols = symbols, threads = threads
     )
   }
   structure(
     list(
       shares = test_shares(sizes, design),
-      genes = test_genes(bulk, study$units, rownames(sizes), min_spots)
+      genes = with_symbols(test_genes(bulk, study$units, rownames(sizes), min_spots), bulk$symbols)
     ),
     subjects = subject_shares(sizes, study$units), class = "cantons_comparison"
   )

@@ -70,7 +70,7 @@ feature_values <- function(input, features) {
   if (!is.character(features) || length(features) == 0) {
     abort_argument(features, "features", "one or more names of genes")
   }
-  features <- find_features(features, modality, read_symbols(input$source, modality))
+  features <- find_features(features, modality$features, read_symbols(input$source, modality))
   scale <- inspect_values(input)
   values <- as.matrix(modality_matrix(modality, match(unique(features), modality$features)))
   if (scale$kind != "counts") {
@@ -89,10 +89,4 @@ sum_by_group <- function(modality, group, n_groups, threads) {
     sums[, as.integer(levels(own))] <- summarize_view(view, new_run(threads = threads))$sum
   }
   sums
-}
-
-# The features that the `genes` name, by id or by symbol.
-find_features <- function(genes, modality, symbols) {
-  check_known(genes, c(modality$features, symbols), "feature")
-  symbol_features(genes, modality$features, symbols)
 }

@@ -51,7 +51,8 @@ sum_trends <- function(input, settings) {
     own <- c(measure(sections[[section]]), list(sections = section))
     trends <- if (is.null(trends)) own else join_trends(list(trends, own))
   }
-  c(trends, list(kind = values$kind))
+  symbols <- read_symbols(input$source, input$modality, settings$symbols)
+  c(trends, list(kind = values$kind, symbols = symbols))
 }
 
 section_trends <- function(spots, are_counts, settings) {

@@ -34,7 +34,7 @@
 #' @param coords The positions, as [find_domains()] takes them, if `x` has none of its own.
 #'
 #' @returns A data frame of class `cantons_gradient`, ordered by p-value:
-#'   * `gene`.
+#'   * `gene`, and its `symbol` if symbols are known.
 #'   * `effect`: the height of the fitted curve from its lowest point to its highest, negative if it
 #'     mostly falls. For counts it is a log2 fold change, and otherwise in the units of the values.
 #'   * `p_value`, `p_adjusted`: the latter by Benjamini and Hochberg's method. Both are 1 for a gene
@@ -51,11 +51,14 @@
 #' plot(genes)
 gradient_genes <- function(x, along, name = NULL, coords = NULL, sample = NULL, data = NULL,
                            assay = NULL, layer = NULL,
-                           values = c("auto", "counts", "log", "log2", "signed"), threads = NULL) {
+                           values = c("auto", "counts", "log", "log2", "signed"), symbols = NULL,
+                           threads = NULL) {
   if (missing(along)) {
     abort_cantons("{.arg along} must give a number for each spot.", "argument")
   }
-  settings <- list(values = match_choice(values), denoise = "none", threads = threads)
+  settings <- list(
+    values = match_choice(values), denoise = "none", symbols = symbols, threads = threads
+  )
   resolve_threads(threads)
   check_data(x, data)
   map <- read_map(x, map_request(name, data = data, sample = sample), need = NULL)
@@ -80,7 +83,8 @@ gradient_genes <- function(x, along, name = NULL, coords = NULL, sample = NULL, 
   if (length(parts) == 0) {
     abort_cantons("No spot has both values and a number in {.arg along}.", "argument")
   }
-  gradient_table(join_trends(parts), bins$centres, shared_kind(parts, settings) == "counts")
+  are_counts <- shared_kind(parts, settings) == "counts"
+  gradient_table(join_trends(parts), bins$centres, are_counts, gather_symbols(parts))
 }
 
 read_along <- function(map, along) {
@@ -130,7 +134,7 @@ trend_shapes <- function(sizes) {
   shapes * sign(shapes[length(sizes), 1]) * sqrt(sum(sizes))
 }
 
-gradient_table <- function(trends, centres, are_counts) {
+gradient_table <- function(trends, centres, are_counts, symbols) {
   testable <- rowSums(abs(trends$excess)) > 1e-9 * abs(trends$total) &
     (!are_counts | trends$total >= gradient_tuning$gene_counts)
   p_values <- if (is.null(trends$p_values)) {
@@ -154,7 +158,9 @@ gradient_table <- function(trends, centres, are_counts) {
   )
   table <- table[order(p_value, -abs(table$effect)), ]
   rownames(table) <- NULL
-  structure(table, curves = curves, class = c("cantons_gradient", "data.frame"))
+  structure(
+    with_symbols(table, symbols), curves = curves, class = c("cantons_gradient", "data.frame")
+  )
 }
 
 # Genes x bins `means`, free of differences between sections, and the spline `fitted` to them.

@@ -7,7 +7,8 @@ map_request <- function(name = NULL, group = NULL, data = NULL, coords = NULL, s
   mget(names(formals()))
 }
 
-# `need` names the parts to read besides the sections: "domain", "coords" or both.
+# `need` names the parts to read besides the sections: "domain", "coords" or both, and with both
+# perhaps the domains' "colours".
 read_map <- function(x, request, need = c("domain", "coords")) {
   if (is_cohort(x) && inherits(request$name, "cantons_fit")) {
     return(read_map(request$name, replace(request, c("name", "data"), list(NULL, x)), need))
@@ -32,6 +33,7 @@ read_one_map <- function(x, request, need) {
   map$labelling <- if ("domain" %in% need) result$labelling
   if ("coords" %in% need) {
     positions <- domain_positions(x, result, request$coords, request$sample)
+    map$colours <- if ("colours" %in% need) result_colours(result, positions)
     positions$sample[positions$off_tissue] <- NA
     return(c(map, positions[c("coords", "sample", "y_down")]))
   }
@@ -60,6 +62,7 @@ read_cohort_map <- function(cohort, request, need) {
   if ("coords" %in% need) {
     map$sample <- join_sections(field("sample"), names(maps), rename = FALSE)
     map$coords <- stack_coords(field("coords"))
+    map$colours <- Find(\(one) identical(names(one), levels(map$domain)), field("colours"))
     map$y_down <- any(unlist(field("y_down")))
   }
   c(map, list(spots = spot_set(NULL, length(map$sample))))

@@ -120,9 +120,7 @@ domain_markers <- function(x, name = NULL, group = NULL, min_pct = NULL, min_log
   markers$domain <- factor(markers$domain, names(strata[[1]]$sizes)[tested])
   rownames(markers) <- NULL
   profiles <- group_profiles(strata, signed)
-  profiles$symbols <- known_symbols(
-    unlist(lapply(unname(ranked), `[[`, "symbols")), rownames(profiles$mean)
-  )
+  profiles$symbols <- known_symbols(gather_symbols(ranked), rownames(profiles$mean))
   structure(
     with_symbols(markers, profiles$symbols),
     profiles = profiles, class = c("cantons_markers", "data.frame")

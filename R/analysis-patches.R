@@ -55,7 +55,8 @@ domain_patches <- function(x, name = NULL, group = NULL, min_spots = 5, coords =
                            sample = NULL, data = NULL, threads = NULL) {
   check_count(min_spots)
   resolve_threads(threads)
-  map_patches(read_map(x, map_request(name, group, data, coords, sample)), min_spots, threads)
+  request <- map_request(name, group, data, coords, sample)
+  map_patches(read_map(x, request, c("domain", "coords", "colours")), min_spots, threads)
 }
 
 map_patches <- function(map, min_spots, threads) {
@@ -83,7 +84,7 @@ map_patches <- function(map, min_spots, threads) {
       patches = patches, patch = over_all_spots(as.integer(found$patch), map, spots),
       outlines = outlines
     ),
-    y_down = isTRUE(map$y_down), class = "cantons_patches"
+    y_down = isTRUE(map$y_down), colours = map$colours, class = "cantons_patches"
   )
 }
 

@@ -20,6 +20,7 @@
 #'   * `counts`: a features x pseudobulk samples matrix, with a column for each pair of unit and
 #'     domain that has spots. `NULL` for a fit without `data`.
 #'   * `samples`: the rows of `shares` for those columns, named like them.
+#'   * `symbols`: the genes' symbols, named by id, if any are known.
 #' @export
 #' @examples
 #' tissue <- simulate_tissue(n_spots = 200, n_genes = 60, n_domains = 3, n_sections = 2)
@@ -27,13 +28,14 @@
 #' bulk$shares
 #' head(bulk$counts)
 summarize_domains <- function(x, by = NULL, name = NULL, group = NULL, covariates = NULL,
-                              data = NULL, assay = NULL, layer = NULL, threads = NULL) {
+                              data = NULL, assay = NULL, layer = NULL, threads = NULL,
+                              symbols = NULL) {
   resolve_threads(threads)
   if (!is.null(covariates) && (!is.character(covariates) || any(covariates %in% share_columns))) {
     expected <- paste("names of metadata columns other than", toString(share_columns))
     abort_argument(covariates, "covariates", expected)
   }
-  settings <- list(covariates = covariates, threads = threads)
+  settings <- list(covariates = covariates, symbols = symbols, threads = threads)
   if (inherits(x, "cantons_fit") && is.null(data)) {
     sums <- list(sum_section(fit_labels(x, group, by), settings))
   } else {
@@ -60,7 +62,11 @@ summarize_domains <- function(x, by = NULL, name = NULL, group = NULL, covariate
   }
   samples <- shares[shares$n_spots > 0, ]
   rownames(samples) <- make.unique(paste(samples$sample, samples$domain, sep = "_"))
-  list(shares = shares, counts = pseudobulk(sums, row, rownames(samples)), samples = samples)
+  summary <- list(
+    shares = shares, counts = pseudobulk(sums, row, rownames(samples)), samples = samples
+  )
+  summary$symbols <- gather_symbols(sums)
+  summary
 }
 
 share_columns <- c("sample", "domain", "n_spots", "share")
@@ -92,7 +98,10 @@ sum_section <- function(input, settings) {
   if (is.null(input$modality) || nrow(cells) == 0) {
     return(list(cells = cells))
   }
-  list(cells = cells, counts = sum_counts(input, cell, settings$threads))
+  list(
+    cells = cells, counts = sum_counts(input, cell, settings$threads),
+    symbols = read_symbols(input$source, input$modality, settings$symbols)
+  )
 }
 
 sum_counts <- function(input, cell, threads) {

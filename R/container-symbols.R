@@ -108,3 +108,15 @@ table_symbols <- function(table) {
 
 # ENSG00000197971.16 and ENSG00000197971 are the same gene.
 unversioned <- function(ids) sub("^(ENS[A-Z]*G[0-9]+)\\.[0-9]+$", "\\1", ids)
+
+# symbol_features() for `genes` that must all be known.
+find_features <- function(genes, features, symbols) {
+  check_known(genes, c(features, symbols), "feature")
+  symbol_features(genes, features, symbols)
+}
+
+# The `symbols` of the results from several sections.
+gather_symbols <- function(results) {
+  symbols <- unlist(lapply(unname(results), `[[`, "symbols"))
+  symbols[!duplicated(names(symbols))]
+}

@@ -61,12 +61,10 @@ gene_contrast_plot <- function(genes, n, ncol) {
   place <- stats::ave(genes$effect, genes$domain, genes$contrast, FUN = seq_along)
   contrasts <- unique(genes$contrast)
   colours <- c(lower = domain_palette[[1]], none = "grey70", higher = domain_palette[[6]])
+  genes$title <- gene_titles(genes$gene, table_symbols(genes))
   ggplot2::ggplot(genes, ggplot2::aes(.data$effect, -log10(pmax(.data$p_value, 1e-300)))) +
     ggplot2::geom_point(ggplot2::aes(colour = .data$change), size = 1) +
-    ggrepel::geom_text_repel(
-      ggplot2::aes(label = .data$gene), genes[which(significant & place <= n), ],
-      size = 3, seed = 1, max.overlaps = Inf
-    ) +
+    margin_names(genes, which(significant & place <= n), "effect") +
     ggplot2::facet_wrap(c("domain", if (length(contrasts) > 1) "contrast"), ncol = ncol) +
     ggplot2::scale_colour_manual(values = colours, guide = "none") +
     ggplot2::labs(

@@ -27,9 +27,11 @@ plot.cantons_gradient <- function(x, features = NULL, n = 6, ncol = NULL, ...) {
   if (!is.character(features) || length(features) == 0) {
     abort_argument(features, "features", "one or more names of genes")
   }
-  check_known(features, rownames(curves$means), "feature")
+  symbols <- table_symbols(x)
+  features <- unique(find_features(features, rownames(curves$means), symbols))
   gather <- function(points) {
-    rows <- lapply(features, \(gene) data.frame(gene = factor(gene, features), points(gene)))
+    titled <- \(gene) factor(gene, features, gene_titles(features, symbols))
+    rows <- lapply(features, \(gene) data.frame(gene = titled(gene), points(gene)))
     do.call(rbind, rows)
   }
   means <- gather(\(gene) list(x = curves$along, y = curves$means[gene, ]))

@@ -129,7 +129,7 @@ volcano_plot <- function(markers, named, max_p_adjusted) {
   points$change <- replace(change, points$p_adjusted > max_p_adjusted, "Not significant")
   ggplot2::ggplot(points, ggplot2::aes(.data$log2_fc, .data$evidence)) +
     ggplot2::geom_point(ggplot2::aes(colour = .data$change), size = 0.8) +
-    margin_names(points[named, ], range(0, points$log2_fc, finite = TRUE)) +
+    margin_names(points, named, "log2_fc") +
     ggplot2::facet_wrap("domain", scales = "free_y") +
     ggplot2::scale_y_continuous(limits = c(0, NA), expand = ggplot2::expansion(c(0.03, 0.15))) +
     ggplot2::scale_colour_manual(
@@ -140,25 +140,4 @@ volcano_plot <- function(markers, named, max_p_adjusted) {
     ggplot2::labs(x = "log2 fold change", y = "-log10 adjusted p-value") +
     theme_chart() +
     ggplot2::theme(legend.position = "bottom")
-}
-
-# Names stand in columns beyond the `span` of the points, where they can cover none.
-margin_names <- function(points, span) {
-  width <- max(diff(span), 1e-6)
-  # Room for the longest name, where the points are about 14 letters wide.
-  room <- width * min(max(nchar(points$title), 0) + 1, 19) / 14
-  lapply(split(points, points$log2_fc >= 0), function(side) {
-    right <- side$log2_fc[[1]] >= 0
-    edge <- if (right) span[[2]] + 0.1 * width else span[[1]] - 0.1 * width
-    list(
-      ggrepel::geom_text_repel(
-        ggplot2::aes(label = .data$title), side,
-        nudge_x = edge - side$log2_fc, direction = "y", hjust = 1 - right,
-        xlim = if (right) c(edge, Inf) else c(-Inf, edge), size = 2.6, fontface = "italic",
-        min.segment.length = 0, segment.size = 0.2, segment.colour = "grey50", box.padding = 0.15,
-        max.overlaps = Inf, seed = 1
-      ),
-      ggplot2::expand_limits(x = edge + if (right) room else -room)
-    )
-  })
 }

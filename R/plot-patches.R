@@ -29,7 +29,10 @@ plot.cantons_patches <- function(x, type = c("map", "area"), highlight = NULL, n
   check_count(ncol, null = TRUE)
   check_known(highlight, levels(x$patches$domain), "domain")
   patches <- rows_to_draw(x$patches, sections)
-  colours <- domain_colours(levels(patches$domain))
+  colours <- attr(x, "colours")
+  if (!all(patches$domain %in% names(colours))) {
+    colours <- domain_colours(patches$domain)
+  }
   colours <- colours[intersect(names(colours), highlight %||% patches$domain)]
   if (type == "area") {
     return(patch_area_plot(patches, colours))

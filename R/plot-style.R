@@ -49,3 +49,27 @@ round_down <- function(most) {
   power <- 10^floor(log10(pmax(most, .Machine$double.xmin)))
   power * c(1, 2, 5)[findInterval(most / power, c(2, 5)) + 1]
 }
+
+# The `title` of each `named` point, in columns beyond all the points, where it can cover none. `x`
+# is the column that has their places.
+margin_names <- function(points, named, x) {
+  span <- range(0, points[[x]], finite = TRUE)
+  points <- points[named, ]
+  width <- max(diff(span), 1e-6)
+  # Room for the longest name, where the points are about 14 letters wide.
+  room <- width * min(max(nchar(points$title), 0) + 1, 19) / 14
+  lapply(split(points, points[[x]] >= 0), function(side) {
+    right <- side[[x]][[1]] >= 0
+    edge <- if (right) span[[2]] + 0.1 * width else span[[1]] - 0.1 * width
+    list(
+      ggrepel::geom_text_repel(
+        ggplot2::aes(label = .data$title), side,
+        nudge_x = edge - side[[x]], direction = "y", hjust = 1 - right,
+        xlim = if (right) c(edge, Inf) else c(-Inf, edge), size = 2.6, fontface = "italic",
+        min.segment.length = 0, segment.size = 0.2, segment.colour = "grey50", box.padding = 0.15,
+        max.overlaps = Inf, seed = 1
+      ),
+      ggplot2::expand_limits(x = edge + if (right) room else -room)
+    )
+  })
+}

@@ -18,6 +18,7 @@ compare_domains(
   data = NULL,
   assay = NULL,
   layer = NULL,
+  symbols = NULL,
   threads = NULL
 )
 }
@@ -54,13 +55,18 @@ the fit's sections, or else the object's.}
 \item{assay, layer}{Where the values are. The default is the fit's first modality that is not a
 reduction.}
 
+\item{symbols}{Gene symbols to show for the features: a vector named by id, a table of ids and
+symbols, or the name of a column of the object's feature metadata. For Ensembl ids, the default
+is a column such as \code{symbol} or \code{gene_name}, if the object has one.}
+
 \item{threads}{The number of threads. The default is every available core.}
 }
 \value{
 A list of class \code{cantons_comparison}, with two data frames:
 \itemize{
 \item \code{shares}: \code{domain}, \code{contrast}, \code{effect} (the log2 odds ratio), \code{p_value} and \code{p_adjusted}.
-\item \code{genes}: \code{domain}, \code{gene}, \code{contrast}, \code{effect} (the log2 fold change), \code{p_value} and
+\item \code{genes}: \code{domain}, \code{gene}, its \code{symbol} if symbols are known,
+\code{contrast}, \code{effect} (the log2 fold change), \code{p_value} and
 \code{p_adjusted}, ordered by domain and p-value. Genes with too few counts in a domain have no
 row there.
 }

@@ -14,6 +14,7 @@ gradient_genes(
   assay = NULL,
   layer = NULL,
   values = c("auto", "counts", "log", "log2", "signed"),
+  symbols = NULL,
   threads = NULL
 )
 }
@@ -40,12 +41,16 @@ reduction.}
 \code{"signed"} for scaled values and components, whose \code{log2_fc} is a difference of means.
 \code{"auto"} tells them apart by the values themselves, and says so if they are not counts.}
 
+\item{symbols}{Gene symbols to show for the features: a vector named by id, a table of ids and
+symbols, or the name of a column of the object's feature metadata. For Ensembl ids, the default
+is a column such as \code{symbol} or \code{gene_name}, if the object has one.}
+
 \item{threads}{The number of threads. The default is every available core.}
 }
 \value{
 A data frame of class \code{cantons_gradient}, ordered by p-value:
 \itemize{
-\item \code{gene}.
+\item \code{gene}, and its \code{symbol} if symbols are known.
 \item \code{effect}: the height of the fitted curve from its lowest point to its highest, negative if it
 mostly falls. For counts it is a log2 fold change, and otherwise in the units of the values.
 \item \code{p_value}, \code{p_adjusted}: the latter by Benjamini and Hochberg's method. Both are 1 for a gene

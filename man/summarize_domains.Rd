@@ -13,7 +13,8 @@ summarize_domains(
   data = NULL,
   assay = NULL,
   layer = NULL,
-  threads = NULL
+  threads = NULL,
+  symbols = NULL
 )
 }
 \arguments{
@@ -37,6 +38,10 @@ of a metadata column. It needs no fit. Spots labelled \code{NA} are left out.}
 reduction.}
 
 \item{threads}{The number of threads. The default is every available core.}
+
+\item{symbols}{Gene symbols to show for the features: a vector named by id, a table of ids and
+symbols, or the name of a column of the object's feature metadata. For Ensembl ids, the default
+is a column such as \code{symbol} or \code{gene_name}, if the object has one.}
 }
 \value{
 A list:
@@ -46,6 +51,7 @@ A list:
 \item \code{counts}: a features x pseudobulk samples matrix, with a column for each pair of unit and
 domain that has spots. \code{NULL} for a fit without \code{data}.
 \item \code{samples}: the rows of \code{shares} for those columns, named like them.
+\item \code{symbols}: the genes' symbols, named by id, if any are known.
 }
 }
 \description{

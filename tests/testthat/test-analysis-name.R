@@ -68,6 +68,8 @@ test_that("a domain keeps its colour when it is renamed, subset or written elsew
     for (other in list(named, get_fit(named), edited, part, added)) {
       expect_mapequal(domain_colours(other), colours[names(domain_colours(other))])
     }
+    drawn <- ggplot2::ggplot_build(plot(domain_patches(named, min_spots = 1)))
+    expect_equal(drawn$plot$scales$get_scales("fill")$map(names(colours)), unname(colours))
     expect_equal(domain_colours(named, group = "graphpca_domain"), colours)
   }
 })
