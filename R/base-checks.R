@@ -64,9 +64,13 @@ match_choice <- function(value, choices = NULL, arg = rlang::caller_arg(value)) 
 }
 
 # NULL means every available core. parallelly honours schedulers' limits and R CMD check's two.
+# More threads than the machine has would only queue.
 resolve_threads <- function(threads) {
   check_count(threads, max = 1024, null = TRUE)
-  as.integer(threads %||% parallelly::availableCores())
+  if (is.null(threads)) {
+    return(as.integer(parallelly::availableCores()))
+  }
+  as.integer(min(threads, if (threads > 2) parallelly::availableCores(methods = "system")))
 }
 
 check_names <- function(value, arg = rlang::caller_arg(value)) {

@@ -5,6 +5,7 @@ max_domains <- 200
 max_neighbours <- 500
 max_strength <- 1e6
 max_bases <- 500
+max_cell_types <- 2000
 # The core works in single precision.
 max_value <- 1e9
 # Both take features x features matrices.
@@ -12,6 +13,12 @@ max_imputed_features <- 5000
 max_cohort_features <- 5000
 
 check_n_domains <- function(n_domains, null = TRUE) {
+  if (is_string(n_domains) && n_domains %in% c("auto", "coarse", "fine")) {
+    return(invisible())
+  }
+  if (is.character(n_domains)) {
+    abort_argument(n_domains, "n_domains", 'a whole number, "auto", "coarse" or "fine"')
+  }
   check_count(n_domains, max = max_domains, auto = TRUE, null = null)
 }
 

@@ -87,3 +87,11 @@ table_columns <- function(table) {
   }
   rlang::set_names(columns, colnames(table) %||% seq_along(columns))
 }
+
+# Rows of `a` x rows of `b`.
+squared_distances <- function(a, b) {
+  pmax(outer(rowSums(a^2), rowSums(b^2), `+`) - 2 * tcrossprod(a, b), 0)
+}
+
+# The entry in each row's own column.
+row_picks <- function(matrix, columns) matrix[cbind(seq_along(columns), columns)]

@@ -1,40 +1,124 @@
 # The constants of find_domains() and of the steps that the other methods share with it. Those of
 # a paper stand with its method. inst/benchmarks/ablation-find-domains.R varies them.
 tuning <- list(
-  # Features ----
+  # Size ----
+  # Up to this many spots are learned whole. More are learned on a sample of patches, each wide
+  # enough for strong smoothing. This share of them is evenly spaced, and the rest seek rare tissue.
+  whole_spots = 60000,
+  sample_spots = 40000,
+  patch_spots = 400L,
+  even_patches = 0.7,
+  # Past this many spots R's garbage is worth collecting.
+  large_spots = 2e5,
+
+  # Features and components ----
   # More genes add noise as fast as signal.
   features = 1000,
-  # Components of each modality. Annotated regions seldom show past these.
-  rank = 20,
   # Entries held at once while Moran's I is measured.
   moran_entries = 3e7,
+  # A dozen regions show in this many components. Tissue of `wide_spots` can hold many more, and
+  # gets those that hold `rank_share` of its pattern in space.
+  rank = 20,
+  most_rank = 64,
+  wide_spots = 10000,
+  rank_share = 0.95,
+  # Scores are compressed past this many robust deviations, and each spot's are divided by this
+  # power of their length. Otherwise outliers take the spare domains.
+  temper_width = 4,
+  temper_radial = 0.5,
+  # Pooling reaches this many edges. At each, a spot takes three units' worth of its counts from its
+  # neighbours, and keeps a quarter at least.
+  pool_steps = 4,
+  pool_units = 3,
+  pool_share = 0.75,
+  # The columns that each kind of part usually keeps. The core smooths 32 as fast as 17.
+  part_rank = 16,
 
-  # Smoothing ----
+  # Smoothing. A strength is a lambda on six neighbours ----
   # A hexagonal lattice has six neighbours, and scattered cells six on average.
   neighbours = 6,
-  # The components and the spots on which the strength of smoothing is chosen.
+  # The components and the spots on which the unit of smoothing is chosen.
   unit_rank = 15,
   unit_spots = 8000,
   # Domains are broader than the pattern that best predicts one spot, by about this many units.
   broad_units = 8,
-  # Pooling reaches this many edges, and a spot keeps a quarter of its own counts at each.
-  pool_steps = 4,
-  pool_share = 0.75,
-  # JGR-NMF's factors vary more from one rank to the next than components do, so they count less.
-  factor_rank = 15,
-  factor_weight = 0.25,
+  # Single cells have a unit of about this or more.
+  cell_unit = 0.6,
+  # The broadest picture is smoothed at least this many times as strongly as the unit.
+  ladder_span = 16,
+  # A larger section affords a broader picture, up to `broadest`.
+  spots_per_strength = 1000,
+  broadest = 30,
+  least_smoothing = 0.02,
+  most_smoothing = 100,
+  # The solver's steps grow with the root of the strength that `scale` asks for.
+  most_scale = 5000,
+  # Pictures between the unit and the broadest, the one that labels graded tissue, and the factors
+  # by which those for thin structures are finer than the unit.
+  scales = 4,
+  middle_scale = 3,
+  finer = c(8, 3),
+  # A structure holds this many molecules or more. Each unit of strength averages this many spots.
+  least_counts = 800,
+  spots_averaged = 18,
+  # The least smoothing of the field from which the grain is read.
+  grain_strength = 0.1,
 
   # Clustering ----
   # With this many base clusterings, seeds change the consensus little.
   bases = 96,
   # A base starts from this many times the clusters wanted, since merging finds unequal domains.
   surplus = 2,
-  # Bases agree this well only on domains that are truly distinct.
+  # Bases agree this well, and give neighbours one label this often, only on distinct domains.
+  trial_bases = 9,
   distinct_agreement = 0.9,
+  distinct_coherence = 0.8,
+  # They also leave at most this share of the pattern in space unexplained.
+  distinct_rest = 0.3,
+  # Log odds are divided by this on their way to a confidence.
+  odds_temperature = 8,
   # The neighbours that vote with `refine = TRUE`, as in GraphPCA's tutorials.
   vote_neighbours = 15,
 
-  # Size ----
-  # Past this many spots R's garbage is worth collecting, and half the bases do.
-  large_spots = 2e5
+  # The number of domains ----
+  # Standard errors of autocorrelation that 20 components don't reach by chance.
+  structure_z = 5,
+  # The ladder grows through these tops while its highest numbers do well, or leave more than
+  # `ladder_rest` of the pattern unexplained. A domain needs spots.
+  ladder_tops = c(24, 80, 200),
+  ladder_rest = 0.3,
+  ladder_spots = 2000,
+  ladder_bases = 5,
+  domain_spots = 30,
+  # People draw about this many regions on graded tissue. The prices are in stability, for each
+  # logarithm of distance from it, and stability is evened out over `level_blur`.
+  usual_domains = 7,
+  price_of_fewer = 0.5,
+  price_of_more = 0.16,
+  level_blur = 0.15,
+
+  # Batches ----
+  # Landmarks of each batch (fewer where there are many batches), their least size, and the spots
+  # and components that they are found in.
+  landmarks = 24,
+  all_landmarks = 2400,
+  landmark_size = 12,
+  landmark_spots = 2000,
+  landmark_rank = 10,
+  # The best measured features, on which landmarks are compared with a reference of this many.
+  landmark_features = 500,
+  reference_landmarks = 150,
+  # A smaller panel has no room outside the space in which its spots vary.
+  batch_features = 24,
+  # An effect is real if it passes this standard deviation, and removing it brings landmarks this
+  # much nearer to the reference's. Like landmarks that differ this much in depth have one too.
+  batch_effect = 0.1,
+  batch_improvement = 0.25,
+  batch_depth = 2,
+  # A batch must share this much of its variation with the reference, or it is other tissue.
+  batch_shared = 0.07,
+  # Real effects lean on the axes of biology, so there they may be this many times larger.
+  batch_inside = 6,
+  # A landmark's offset is that of the landmarks within this part of the batch's variance.
+  batch_reach = 0.5
 )

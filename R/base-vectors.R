@@ -47,6 +47,7 @@ number_by_size <- function(labels) {
 
 # merge() turns factors into text. Numbers among the labels go back in their own order.
 as_domains <- function(labels) {
+  labels <- as_utf8(labels)
   if (!is.character(labels)) {
     return(as_factor(labels))
   }

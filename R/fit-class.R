@@ -5,22 +5,24 @@ new_fit <- function(method, study, model, name) {
   components <- paste0(name, "_", seq_len(ncol(model$embedding)))
   embedding <- in_input_order(model$embedding, study)
   dimnames(embedding) <- list(study$spot_names, components)
-  label <- \(loadings, view) structure(loadings, dimnames = list(view$features, components))
-  loadings <- rlang::set_names(Map(label, model$loadings, views), names(views))
-  domains <- as_domain_fields(model$clusters, study)
+  label <- \(record, loadings) structure(loadings, dimnames = list(record$features, components))
+  loadings <- Map(label, model$records, model$loadings)
+  domains <- as_domain_fields(doubt_empty(model$clusters, empty_spots(views)), study)
   fit <- list(
     domain = domains$domain, confidence = domains$confidence, embedding = embedding,
     loadings = if (length(views) == 1) loadings[[1]] else loadings,
     coords = in_input_order(study$coords, study) * if (study$unplaced) NA else 1,
     sample = in_input_order(study$sample, study), batch = in_input_order(study$batch, study),
+    depth = in_input_order(study$modalities[[1]]$raw$totals, study),
     place = in_input_order(seq_len(n_spots(study)), study),
     pictures = lapply(model$pictures, in_input_order, study),
-    reading = study$reading, preprocessing = lapply(views, view_record),
+    reading = study$reading, preprocessing = model$records, encoder = model$encoder,
+    batch_effects = batch_report(study, views[[1]]),
     view_weights = model$view_weights, domain_view_weights = model$domain_view_weights,
     error_weights = model$error_weights, evidence = model$clusters$evidence,
     params = fit_params(study, model, name, domains$domain),
     convergence = c(model$convergence, iterations = length(model$convergence$objective)),
-    method = method, format_version = format_version
+    found = NULL, method = method, format_version = format_version
   )
   structure(c(fit, id = labelling_id(fit)), class = "cantons_fit")
 }
@@ -50,7 +52,8 @@ as_domain_fields <- function(clusters, study) {
 }
 
 spot_fields <- c(
-  "domain", "confidence", "embedding", "coords", "sample", "batch", "place", "pictures"
+  "domain", "confidence", "embedding", "coords", "sample", "batch", "depth", "place", "pictures",
+  "found"
 )
 
 # The fit on some of its spots. An NA row gives an unfitted spot.
@@ -92,7 +95,8 @@ format_version <- 2L
 
 # Six digits that differ between two sets of labels which don't mean the same.
 labelling_id <- function(result) {
-  hash <- rlang::hash(list(as.integer(result$domain), unname(result$confidence)))
+  first <- unname(utils::head(result$embedding, 50))
+  hash <- rlang::hash(list(as.integer(result$domain), unname(result$confidence), first))
   100000L + strtoi(substr(hash, 1, 7), 16L) %% 900000L
 }
 

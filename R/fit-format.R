@@ -29,7 +29,14 @@ from_format_1 <- function(fit) {
   )
   fit$batch <- fit$sample
   fit$pictures <- Filter(Negate(is.null), unclass(fit)[c("sharp", "broad")])
-  fit$params$picture <- params[["view"]]
+  if (fit$method == "cantons") {
+    # Its lambda was eight units. Distinct domains were found, and so are predicted, at one.
+    fit$params$grain_strength <- params$lambda / 8
+    if (identical(params[["view"]], "sharp") && !is.null(fit$sharp)) {
+      fit$params$lambda <- params$lambda / 8
+      fit$pictures <- list(labelled = fit$sharp, broad = fit$broad)
+    }
+  }
   fit$params$method <- if (fit$method == "cantons") "consensus" else "kmeans"
   fit$sharp <- fit$broad <- fit$params$view <- NULL
   if (fit$method == "smodel" && params$algorithm == "published" && fit$convergence$iterations > 0) {

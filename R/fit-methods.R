@@ -7,23 +7,28 @@ method_named <- function(name) {
 
 #' GraphPCA: principal components that are smooth over the tissue
 #'
-#' Minimises \eqn{\|X - ZW^T\|^2 + \lambda\,tr(Z^T L Z)} over the embedding \eqn{Z} and orthonormal
+#' Use it for a spatial embedding with one setting that you can explain, or for denoised
+#' expression. For domains alone, [find_domains()] is more accurate.
+#'
+#' It minimises \eqn{\|X - ZW^T\|^2 + \lambda\,tr(Z^T L Z)} over the embedding \eqn{Z} and
+#' orthonormal
 #' loadings \eqn{W}, where \eqn{L} is the Laplacian of the spatial graph, and then runs k-means on
 #' \eqn{Z}. The solution is the closed form, reached without forming any spots x spots matrix.
 #' `lambda = 0` is PCA.
 #'
 #' By default, genes seen in 20 spots or more (2% of the spots, in small tissue) become analytic
 #' Pearson residuals, the 3,000 that are most significant in [spatial_genes()] are kept, and each is
-#' scaled to mean zero and unit variance in each batch. Each batch's embedding is then shifted so
-#' that like domains coincide, even where one section lacks some.
+#' scaled to mean zero and unit variance once any batch effect is removed.
 #'
 #' @inheritParams find_domains
 #' @param n_domains The number of domains, `"auto"`, or `NULL` for the embedding alone.
-#' @param rank Number of components, up to 500. The default is 50.
-#' @param lambda Strength of the spatial smoothing, or `"auto"` to read it from the data as
-#'   [find_domains()] does.
+#' @param rank Number of components, up to 500. The default is 50. More keep finer
+#'   patterns, and more noise.
+#' @param lambda Strength of the spatial smoothing. Raising it gives broader domains, and loses thin
+#'   ones. `"auto"` reads it from the data, and never goes below the paper's 0.5, which suits spots
+#'   and leaves single cells speckled.
 #' @param lambda_expression Strength of smoothing over each spot's `k_expression` nearest spots in
-#'   expression.
+#'   expression. Raising it draws like spots together, wherever they lie.
 #' @param k_spatial,k_expression Number of neighbours in each graph.
 #' @param refine Whether to relabel each spot once by the majority of its 15 nearest, as the
 #'   authors' tutorials do.
@@ -37,7 +42,7 @@ method_named <- function(name) {
 #' fit <- run_graphpca(tissue$counts, n_domains = 4, coords = tissue$coords)
 #' summary(fit)
 #' score_domains(fit, tissue$domain)
-run_graphpca <- function(x, n_domains = NULL, rank = NULL, lambda = 0.5, lambda_expression = 0,
+run_graphpca <- function(x, n_domains = NULL, rank = NULL, lambda = "auto", lambda_expression = 0,
                          k_spatial = 6, k_expression = 10, refine = FALSE,
                          coords = NULL, sample = NULL, batch = NULL, assay = NULL, layer = NULL,
                          features = NULL, normalize = NULL, graph = NULL, name = "graphpca",
@@ -47,19 +52,25 @@ run_graphpca <- function(x, n_domains = NULL, rank = NULL, lambda = 0.5, lambda_
 
 #' JGR-NMF: non-negative factors that follow space and expression
 #'
-#' Minimises \eqn{\|X - WH\|^2 + \alpha_e\,tr(H L_e H^T) + \alpha_s\,tr(H L_s H^T)} over
+#' Use it for gene programmes: non-negative factors that add up, each with its own map. For domains
+#' alone, [find_domains()] is more accurate.
+#'
+#' It minimises \eqn{\|X - WH\|^2 + \alpha_e\,tr(H L_e H^T) + \alpha_s\,tr(H L_s H^T)} over
 #' non-negative \eqn{W} and \eqn{H}, and then runs k-means on \eqn{H}. \eqn{L_e} is the Laplacian of
 #' [adaptive_graph()] on 50 principal components, and \eqn{L_s} that of the mutual nearest
 #' neighbours in space.
 #'
 #' By default each spot's counts become proportions, the 2,000 genes with the highest variance are
-#' kept, and each is scaled in each batch.
+#' kept, and each is scaled.
 #'
 #' @inheritParams run_graphpca
-#' @param rank Number of factors, up to 500. The default is 20.
-#' @param alpha_spatial Weight of the spatial graph, or `"auto"` to read it from the data as
-#'   [find_domains()] does.
-#' @param alpha_expression Weight of the expression graph.
+#' @param rank Number of factors, up to 500. The default is 20. More split programmes into narrower
+#'   ones.
+#' @param alpha_spatial Weight of the spatial graph. Raising it gives smoother factors. `"auto"`
+#'   reads it from the data, and never goes below 1.5, which suits spots and leaves single cells
+#'   speckled.
+#' @param alpha_expression Weight of the expression graph. Raising it draws like spots together,
+#'   wherever they lie.
 #' @param k_spatial Number of spatial neighbours.
 #' @inheritParams adaptive_graph
 #' @param algorithm `"constrained"` holds the columns of \eqn{W} at unit length, without which the
@@ -89,7 +100,7 @@ run_graphpca <- function(x, n_domains = NULL, rank = NULL, lambda = 0.5, lambda_
 #' fit <- run_jgrnmf(tissue$counts, n_domains = 4, coords = tissue$coords)
 #' fit
 #' plot_domains(fit)
-run_jgrnmf <- function(x, n_domains = NULL, rank = NULL, alpha_spatial = 1.5,
+run_jgrnmf <- function(x, n_domains = NULL, rank = NULL, alpha_spatial = "auto",
                        alpha_expression = 0.1, k_spatial = 6, k_max = 20, sigma = "auto",
                        algorithm = c("constrained", "published"), max_iter = 500, tol = NULL,
                        weighting = c("shared", "mutual"), scaling = NULL,
@@ -102,7 +113,10 @@ run_jgrnmf <- function(x, n_domains = NULL, rank = NULL, alpha_spatial = 1.5,
 
 #' SMODEL: one map from several modalities
 #'
-#' Finds one embedding \eqn{P} for all views \eqn{X_v} by minimising
+#' Use it to combine your own clusterings from other tools, or to learn which modality carries
+#' which domain. For domains alone, [find_domains()] takes several modalities too.
+#'
+#' It finds one embedding \eqn{P} for all views \eqn{X_v} by minimising
 #' \eqn{\sum_v \alpha_v \|X_v - B_v P\|^2 + \lambda\,tr(P (\beta L_E + (1 - \beta) L_M) P^T)}, and
 #' then runs k-means on it. \eqn{E} is an ensemble of base clusterings, weighted spot by spot, and
 #' \eqn{M} the pointwise mutual information of the spatial graph. The view weights \eqn{\alpha_v}
@@ -112,9 +126,11 @@ run_jgrnmf <- function(x, n_domains = NULL, rank = NULL, alpha_spatial = 1.5,
 #' @param base Base clusterings from any tool: the names of metadata columns, or a data frame with a
 #'   row for each spot. `NA` is allowed. With `NULL` they are made as in [find_domains()].
 #' @param rank Size of the embedding, up to 500. The default is 20.
-#' @param lambda Strength of the two graphs together. By default it is `"auto"`, read from the data
+#' @param lambda Strength of the two graphs together. Raising it gives broader domains. By default
+#'   it is `"auto"`, read from the data
 #'   as in [find_domains()]. For `"published"` it is the authors' 10, or 1 below 1,500 spots.
-#' @param beta The ensemble's share of that strength. The default is 0.3 with your own `base`, and
+#' @param beta The ensemble's share of that strength. Raising it follows `base` more closely. The
+#'   default is 0.3 with your own `base`, and
 #'   otherwise 0.02. For `"published"` it is the authors' 0.2, or 0.9 below 1,500 spots.
 #' @param anchors For `"published"`, the number of anchors in each view.
 #' @param impute Whether to add the first RNA modality, with its zeros imputed, as a further view.

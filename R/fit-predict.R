@@ -2,7 +2,7 @@
 #'
 #' The new section gets the fit's normalisation, loadings and smoothing, and each spot the domain
 #' that it then resembles most. Features are matched by name, and at least half of the fit's must be
-#' there.
+#' there. Tissue unlike any that the fit saw gets a low confidence.
 #'
 #' An object is read as the fit's was: from the same assay and layer, and with the same columns for
 #' positions, sections and batches wherever it has them. A fit that was made with a `graph` of your
@@ -10,8 +10,9 @@
 #'
 #' @param object A `cantons_fit`, from [get_fit()] or a fit on matrices.
 #' @param newdata Anything that [find_domains()] takes as `x`.
-#' @param batch As in [find_domains()]: each group is shifted so that it lies over the fit's spots.
-#'   `FALSE` takes the new values as directly comparable.
+#' @param batch As in [find_domains()]: each group is moved towards the fit's spots as far as
+#'   the data show a technical effect. `FALSE` takes the new values as directly comparable.
+#' @param cell_types The new spots' cell types, if the fit used any. By default, the same column.
 #' @param name Where the results go. By default, the fit's own name.
 #' @inheritParams find_domains
 #' @param ... Must be empty.
@@ -27,15 +28,19 @@
 predict.cantons_fit <- function(object, newdata,
                                 coords = NULL, sample = NULL, batch = NULL, assay = NULL,
                                 layer = NULL, graph = NULL, name = NULL, threads = NULL,
-                                verbose = interactive(), ...) {
+                                verbose = interactive(), cell_types = NULL, ...) {
   rlang::check_dots_empty()
-  fit <- open_fit(object)
-  if (missing(newdata)) {
+  named <- open_fit(object)
+  fit <- as_found(named)
+  types <- fit$preprocessing[[cell_types_name]]$features
+  if (missing(newdata) && is.null(cell_types)) {
     abort_cantons(
       "{.arg newdata} must be given. The fit's own labels are its {.field domain}.",
       "argument"
     )
   }
+  newdata <- (if (!missing(newdata)) newdata) %||% cell_types_alone(cell_types, types)
+  cell_types <- recall_cell_types(fit, cell_types, newdata)
   check_graph_recalled(fit, graph)
   name <- name %||% fit$params$name
   check_result_name(newdata, name)
@@ -46,29 +51,26 @@ predict.cantons_fit <- function(object, newdata,
   )
   method <- method_named(fit$method)
   study <- open_within_memory(newdata, reading, method$size(fit$params), run)
+  study <- with_cell_types(study, cell_types, run, types)
 
-  views <- recall_views(fit, study, run)
+  views <- recall_views(fit, study, run, comparable = isFALSE(batch))
   report_empty(empty_spots(views))
-  known <- known_spots(fit)
-  embedding <- method$embed(fit, study, views, run)
-  if (!isFALSE(batch)) {
-    embedding <- align_to(embedding, study$batch, known$points, run)
-  }
+  found <- method$embed(fit, study, views, run)
   model <- new_model(
-    views, embedding, loadings_for(fit, views), fit$params,
-    view_weights = fit$view_weights, error_weights = fit$error_weights
+    views, found$embedding, all_loadings(fit), fit$params,
+    view_weights = fit$view_weights, error_weights = fit$error_weights, pictures = found$pictures,
+    encoder = fit$encoder, records = fit$preprocessing
   )
   predicted <- new_fit(fit$method, study, model, name)
   if (!is.null(fit$domain)) {
-    whiten <- fit$params$method %in% c("consensus", "gmm")
-    clusters <- classify(embedding, known, whiten, run)
+    clusters <- doubt_empty(label_like(fit, found, run), empty_spots(views))
     predicted$domain <- in_input_order(new_factor(clusters$labels, levels(fit$domain)), study)
     predicted$confidence <- in_input_order(clusters$confidence, study)
     predicted$params$n_domains <- nlevels(fit$domain)
   }
   # The labels mean what the fit's do.
   predicted$id <- fit$id
-  write_fit(newdata, predicted)
+  write_fit(newdata, named_like(predicted, named))
 }
 
 # The fit's strength of smoothing goes with the weights and the reach of its own kind of graph.
@@ -84,75 +86,54 @@ check_graph_recalled <- function(fit, graph) {
   }
 }
 
-# The new study's modalities, normalised as the fit's were.
-recall_views <- function(fit, study, run) {
-  names <- names(study$modalities)
-  if (
-    length(names) != length(fit$preprocessing) ||
-      (length(names) > 1 && !setequal(names, names(fit$preprocessing)))
-  ) {
+# The fit's views of the new spots, in the fit's order.
+recall_views <- function(fit, study, run, comparable) {
+  wanted <- names(fit$preprocessing)
+  measured <- setdiff(wanted, cell_types_name)
+  given <- if (length(measured) > 0) measured_names(study)
+  if (length(given) != length(measured) || (length(given) > 1 && !setequal(given, measured))) {
     abort_cantons(
-      "{.arg newdata} must have the fit's modalities, {.val {names(fit$preprocessing)}},
-       not {.val {names}}.",
+      "{.arg newdata} must have the fit's modalities, {.val {measured}}, not {.val {given}}.",
       "modalities"
     )
   }
-  names <- if (length(names) > 1) names(fit$preprocessing) else names
-  Map(
-    \(name, record) recall_view(study, name, pooled_record(record), run), names, fit$preprocessing
+  names <- if (length(given) == 1) replace(wanted, wanted == measured, given) else wanted
+  recall <- \(name, record) recall_view(study, name, record, run, comparable)
+  Map(recall, names, fit$preprocessing)
+}
+
+# By default, the column that the fit read.
+recall_cell_types <- function(fit, cell_types, newdata) {
+  is_used <- cell_types_name %in% names(fit$preprocessing)
+  is_given <- !is.null(cell_types) ||
+    rlang::is_bare_list(newdata) && cell_types_name %in% names(newdata)
+  if (is_used == is_given) {
+    return(cell_types)
+  }
+  if (is_given) {
+    abort_cantons("The fit was made without {.arg cell_types}, and can't use them.", "argument")
+  }
+  fit$reading$cell_types %||% abort_cantons(
+    "The fit was made with {.arg cell_types}, so the new spots need them too.", "argument"
   )
 }
 
-recall_view <- function(study, name, record, run) {
-  modality <- study$modalities[[name]]
-  shared <- modality$features[modality$features %in% record$features]
-  if (length(shared) < length(record$features) / 2) {
-    abort_cantons(
-      c(
-        "{.arg newdata} has only {length(shared)} of the fit's {length(record$features)} features,
-         and needs half.",
-        i = "The fit has {.val {utils::head(record$features, 2)}}, and {.arg newdata}
-             {.val {utils::head(modality$features, 2)}}. Are they the same kind of id?"
-      ),
-      "features"
-    )
-  }
-  check_values(modality, name, record$recipe)
-  view <- with_features(
-    normalized_view(study, name, record$recipe, run, record$target),
-    match(shared, modality$features)
+# list(labels, confidence), by the kind of rule that made the fit's own domains. Spots are less sure
+# the further they lie from any that the fit saw.
+label_like <- function(fit, found, run) {
+  labelled <- order(replace(fit$place, is.na(fit$domain), NA), na.last = NA)
+  spots <- even_sample(labelled, tuning$whole_spots)
+  spots <- union(spots, labelled[!duplicated(fit$domain[labelled])])
+  points <- fit$pictures$labelled %||% fit$embedding
+  known <- list(
+    points = unname(points[spots, , drop = FALSE]), labels = as.integer(fit$domain)[spots]
   )
-  for (field in feature_fields) {
-    view[[field]][] <- record[[field]][match(shared, record$features)]
+  if (fit$params$method %in% c("consensus", "gmm")) {
+    clusters <- discriminate(found$embedding, known, found$graph, run)
+  } else {
+    clusters <- nearest_centres(found$embedding, group_means(known$points, known$labels), run)
+    clusters$labels <- sort(unique(known$labels))[clusters$labels]
   }
-  view$clip <- record$clip
-  view
-}
-
-# The fit's own spots: list(points, labels).
-known_spots <- function(fit) {
-  spots <- even_sample(order(fit$place, na.last = NA), 1e5)
-  points <- (if (identical(fit$params$picture, "sharp")) fit$pictures$sharp) %||% fit$embedding
-  list(points = unname(points[spots, , drop = FALSE]), labels = as.integer(fit$domain)[spots])
-}
-
-# The nearest domain centre. The mixtures behind find_domains() measure distance in units of the
-# spread within domains, and k-means does not.
-classify <- function(points, known, whiten, run) {
-  labelled <- !is.na(known$labels)
-  labels <- known$labels[labelled]
-  reference <- known$points[labelled, , drop = FALSE]
-  centres <- group_means(reference, labels)
-  if (whiten) {
-    within <- within_scatter(reference, labels)
-    unit <- backsolve(
-      chol(within + diag(0.05 * mean(diag(within)) + 1e-6, ncol(within))),
-      diag(ncol(within))
-    )
-    points <- points %*% unit
-    centres <- centres %*% unit
-  }
-  clusters <- nearest_centres(points, centres, run)
-  clusters$labels <- sort(unique(labels))[clusters$labels]
+  clusters$confidence <- clusters$confidence * familiarity(found$embedding, clusters$labels, known)
   clusters
 }

@@ -9,9 +9,9 @@
 #' * `confidence`: from 0 to 1, how much more the spot belongs to its domain than to the next best.
 #'   It ranks spots, and is not a probability.
 #' * `embedding`: spots x rank.
-#' * `coords`, `sample`, `batch`: positions, sections and batches.
-#' * `place`, `pictures`: the order in which spots were fitted, and the smoothed values that
-#'   [cluster_domains()] clusters again.
+#' * `coords`, `sample`, `batch`, `depth`: positions, sections, batches and total counts.
+#' * `place`, `pictures`: the order in which spots were fitted, and the scores before smoothing,
+#'   from which [cluster_domains()] starts.
 #'
 #' And of the model:
 #' * `loadings`: the features used x rank, or a list of them for several modalities.
@@ -20,7 +20,15 @@
 #' * `preprocessing`: each modality's recipe, features, centres and weights.
 #' * `view_weights`, which sum to one, and for SMODEL `domain_view_weights`, domains x views.
 #'   `error_weights` are the same weights in each view's own units.
-#' * `evidence`: where the number of domains was chosen, each candidate's score.
+#' * `evidence`: where the number of domains was chosen, each candidate's `score` and `stability`,
+#'   and which `level` it is.
+#' * `batch_effects`: for each batch, the standard deviation of its technical `effect` over features
+#'   (in natural logarithms, for counts), how far it was `moved` in standard deviations of a
+#'   feature,
+#'   and the `verdict`. That is `"reference"` for the most typical, `"none"`, `"removed"`, or
+#'   `"kept"`
+#'   where a technical difference can't be told from a real one.
+#' * `encoder`: how [find_domains()] takes new spots to its scores.
 #' * `params`: every setting as used, the chosen ones too. Its `method` is that of the clustering.
 #' * `convergence`: `converged`, `iterations`, and the `objective` after each.
 #' * `method`, an `id` for the labels, and `format_version`.
@@ -30,7 +38,15 @@
 #' @param ... Not used.
 #'
 #' @return `print()` returns the fit. `summary()` returns a list that prints what was chosen and
-#'   why, with `domains` (their sizes and mean confidence) and `top_features` for each component.
+#'   why:
+#'   * `domains`: each one's `spots` and mean `confidence`. With several sections, how many
+#'     `sections` hold it, and whether `"all"`, `"some"` or `"one"` have it `shared`. For counts,
+#'     its
+#'     median `depth` beside that of all spots, and whether it `follows_depth`, so that depth alone
+#'     would find it.
+#'   * `batches`: the fit's `batch_effects`.
+#'   * `levels`: the numbers of domains for `"coarse"`, `"auto"` and `"fine"`.
+#'   * `scale`, and `top_features` for each component.
 #' @name cantons_fit
 #' @examples
 #' tissue <- simulate_tissue(n_spots = 400)
@@ -69,15 +85,12 @@ summary.cantons_fit <- function(object, n_top = 5, ...) {
     )
   )
   strongest <- \(column) rownames(loadings)[utils::head(order(-abs(column)), n_top)]
-  domains <- if (!is.null(object$domain)) {
-    data.frame(
-      domain = levels(object$domain), spots = as.vector(table(object$domain)),
-      confidence = as.vector(tapply(object$confidence, object$domain, mean))
-    )
-  }
+  domains <- if (!is.null(object$domain)) domain_table(object)
+  batches <- if (!is.null(describe_batches(object$batch_effects))) object$batch_effects
   structure(
     list(
       description = c(describe_fit(object), describe_choices(object)), domains = domains,
+      batches = batches, levels = found_levels(object$evidence), scale = object$params[["scale"]],
       view_weights = object$view_weights, domain_view_weights = object$domain_view_weights,
       top_features = apply(loadings, 2, strongest, simplify = FALSE)
     ),
@@ -89,17 +102,26 @@ describe_choices <- function(fit) {
   c(
     method_named(fit$method)$describe(fit$params),
     if (!is.null(fit$evidence)) describe_evidence(fit$evidence),
+    describe_batches(fit$batch_effects),
     if (fit$convergence$iterations > 0) describe_convergence(fit$convergence)
   )
 }
 
 describe_evidence <- function(evidence) {
-  others <- evidence[!evidence$chosen, ]
-  best <- utils::head(others$n_domains[order(-others$score)], 2)
-  sprintf(
-    "The number of domains was chosen from the data. Runners-up: %s. See plot(fit).",
-    if (length(best) > 0) toString(best) else "none"
+  levels <- found_levels(evidence)
+  paste0(
+    "The number of domains was chosen from the data",
+    if (length(levels) > 0) paste0(" (", toString(paste(names(levels), levels)), ")"),
+    ". See plot(fit)."
   )
+}
+
+# The numbers of domains that "coarse", "auto" and "fine" give, by name.
+found_levels <- function(evidence) {
+  if (!is.null(evidence$level)) {
+    levels <- c(coarse = "coarse", auto = "auto", fine = "fine")
+    vapply(levels, \(level) as.integer(at_level(evidence, level)$n_domains), integer(1))
+  }
 }
 
 describe_convergence <- function(convergence) {
@@ -113,6 +135,11 @@ print.summary.cantons_fit <- function(x, ...) {
   if (!is.null(x$domains)) {
     writeLines("")
     print(x$domains, digits = 2, row.names = FALSE)
+  }
+  if (!is.null(x$batches)) {
+    writeLines("\nEach batch's technical effect, and how far it was moved in standard deviations:")
+    most <- sort(utils::head(order(-x$batches$moved, -x$batches$effect), 20))
+    print(x$batches[most, ], digits = 2, row.names = FALSE)
   }
   if (length(x$view_weights) > 1) {
     writeLines("\nView weights, overall and by domain:")

@@ -3,7 +3,8 @@
 #' Gives another number of domains, uses another method or another reduction, or splits one domain.
 #'
 #' @param x A Seurat or SpatialExperiment object, a list of them, or a fit.
-#' @param n_domains The number of domains, or `"auto"`. With `within`, the number of parts.
+#' @param n_domains The number of domains, or `"auto"`, `"coarse"` or `"fine"` for the levels that
+#'   `plot(fit)` shows. With `within`, the number of parts.
 #' @param method `"kmeans"`; `"gmm"`, a Gaussian mixture with one shared covariance; `"leiden"`, on
 #'   20 shared nearest neighbours, at the resolution that gives `n_domains`; or `"consensus"`, as in
 #'   [find_domains()]. The default is the method that the fit used. Past 20,000 spots, Leiden runs
@@ -42,41 +43,18 @@ cluster_domains <- function(x, n_domains = "auto", method = NULL, refine = FALSE
   if (refine && study$unplaced) {
     abort_cantons("{.arg refine} needs the spots' positions, and {.arg x} has none.", "coords")
   }
-  pictures <- pictures_to_cluster(result, study, method)
-  check_enough_spots(n_domains, pictures$broad, NULL)
-  clusters <- cluster_points(pictures, n_domains, method, study, run)
+  clusters <- cluster_result(result, study, list(n_domains = n_domains, method = method), run)
+  clusters <- doubt_empty(clusters, result$fit$depth[result$rows[study$spots]] %in% 0)
   if (refine) {
     clusters <- refine_clusters(clusters, study, run)
   }
   labels <- as_domain_fields(clusters, study)
   if (!is.null(within)) {
     labels <- split_domain(result, labels, as.character(within))
+    labels$colours <- changed_colours(x, result, labels$domain)
   }
-  labels <- c(labels, list(method = method, refine = refine), clusters[c("evidence", "picture")])
+  labels <- c(labels, list(method = method, refine = refine, evidence = clusters$evidence))
   write_clusters(x, name, result, labels, reduction)
-}
-
-pictures_to_cluster <- function(result, study, method) {
-  if (method == "consensus" && result$is_fitted && length(result$fit$pictures) > 0) {
-    lapply(result$fit$pictures, take_rows, result$rows[study$spots])
-  } else {
-    list(broad = as_double(unname(result$embedding[study$spots, , drop = FALSE])))
-  }
-}
-
-# list(labels, confidence, evidence), from list(sharp, broad). All but the consensus use the second.
-cluster_points <- function(pictures, n_domains, method, study, run) {
-  needs_graph <- !study$unplaced && (is_auto(n_domains) || method == "consensus")
-  graph <- if (needs_graph) neighbour_graph(study, "knn", run)
-  choice <- if (is_auto(n_domains)) choose_n_domains(pictures, graph, run)
-  k <- choice$n_domains %||% n_domains
-  clusters <- switch(method,
-    kmeans = kmeans_clusters(pictures$broad, k, run),
-    gmm = mixture_clusters(pictures$broad, k, run),
-    leiden = leiden_clusters(pictures$broad, k, run),
-    consensus = consensus_clusters(pictures, k, graph, run)
-  )
-  c(clusters, list(evidence = choice$evidence))
 }
 
 # The result called `name`, or else the latest, with `reduction` as its embedding if one is named.
@@ -136,10 +114,82 @@ write_clusters <- function(x, name, result, labels, reduction) {
   if (!inherits(x, "cantons_fit") && !(is_whole && name == fit$params$name)) {
     return(write_domains(x, name, labels, from = result$name, reduction = reduction))
   }
-  fields <- c("domain", "confidence", "evidence", "domain_view_weights")
+  fields <- c(
+    "domain", "confidence", "evidence", "domain_view_weights", "found", "colours", "matches"
+  )
   fit[fields] <- labels[fields]
   fit$id <- labelling_id(fit)
   fit$params[c("name", "n_domains")] <- list(name, nlevels(labels$domain))
-  fit$params[c("method", "refine", "picture")] <- labels[c("method", "refine", "picture")]
+  fit$params[c("method", "refine")] <- labels[c("method", "refine")]
   write_fit(x, fit)
+}
+
+# list(labels, confidence, evidence). `settings` has `n_domains` and `method`.
+cluster_result <- function(result, study, settings, run) {
+  of_spots <- \(matrix, rows) as_double(unname(matrix[rows, , drop = FALSE]))
+  points <- of_spots(result$embedding, study$spots)
+  check_enough_spots(settings$n_domains, points, NULL)
+  by_consensus <- settings$method == "consensus"
+  needs_graph <- !study$unplaced && (by_consensus || !is.numeric(settings$n_domains))
+  graph <- if (needs_graph) neighbour_graph(study, "knn", run)
+  stored <- if (by_consensus && result$is_fitted) result$fit$pictures
+  stored <- lapply(stored, of_spots, result$rows[study$spots])
+  source <- if (is.null(stored[["scores"]]) || is.null(graph) || result$fit$reading$own_graph) {
+    given_source(stored[["labelled"]] %||% stored[["broad"]] %||% points, graph)
+  } else {
+    scores_source(stored$scores, study, graph, result$fit, run)
+  }
+  choice <- number_to_find(settings$n_domains, source$pictures, result, study, run)
+  k <- choice$n_domains
+  clusters <- switch(settings$method,
+    kmeans = kmeans_clusters(points, k, run),
+    gmm = mixture_clusters(points, k, run),
+    leiden = leiden_clusters(points, k, run),
+    consensus = {
+      consensus <- consensus_labels(source$pictures, k, run)
+      extend_labels(source$all_at(consensus$picture), source$rows, consensus$labels, graph, run)
+    }
+  )
+  c(clusters, list(evidence = choice$evidence))
+}
+
+# The levels that the fit found stand, if these are still all of its spots.
+number_to_find <- function(n_domains, pictures, result, study, run) {
+  evidence <- if (result$is_fitted) result$fit$evidence
+  if (is.numeric(n_domains)) {
+    list(n_domains = n_domains)
+  } else if (!is.null(evidence$level) && n_spots(study) == sum(!is.na(result$fit$place))) {
+    at_level(evidence, n_domains)
+  } else {
+    choose_n_domains(pictures, n_domains, run)
+  }
+}
+
+# Both give list(pictures, rows, all_at): the pictures of the sample `rows` on which bases are
+# drawn, and a function from a picture's number to that picture of all spots.
+given_source <- function(points, graph) {
+  rows <- sample_of_patches(points)
+  pictures <- given_pictures(take_rows(points, rows), if (!is.null(graph)) sub_graph(graph, rows))
+  list(pictures = pictures, rows = rows, all_at = \(i) points)
+}
+
+scores_source <- function(scores, study, graph, fit, run) {
+  params <- fit$params
+  rows <- sample_of_patches(scores)
+  is_whole <- length(rows) == nrow(scores)
+  sample <- if (is_whole) study else sample_study(study, rows, run)
+  sample <- with_extent(sample, study, counts = params$typical_counts)
+  scale <- if (params$scale_given) params$scale
+  encoded <- list(scores = take_rows(scores, rows), unpooled = fit$encoder$unpooled)
+  pictures <- new_pictures(sample, encoded, sub_graph(graph, rows), run, scale)
+  along <- if (is_whole) pictures$along else graph
+  all_at <- \(i) smooth_over(scores, standard_penalty(along, pictures$strengths[[i]]), run)
+  list(pictures = pictures, rows = rows, all_at = all_at)
+}
+
+sample_of_patches <- function(values) {
+  if (nrow(values) <= tuning$whole_spots) {
+    return(seq_len(nrow(values)))
+  }
+  varied_patches(values, tuning$sample_spots)
 }

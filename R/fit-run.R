@@ -12,6 +12,7 @@ run_method <- function(method, x, arguments) {
   check_result_name(x, arguments$name)
 
   study <- open_within_memory(x, with_arguments(new_reading), method$size(settings), run)
+  study <- with_cell_types(study, settings$cell_types, run)
   check_enough_spots(settings$n_domains, study$coords, study$modalities[[1]]$raw$totals)
   model <- method$fit(study, settings, run)
   warn_unconverged(model$convergence)
@@ -38,9 +39,12 @@ open_within_memory <- function(x, reading, size, run) {
 
 warn_unconverged <- function(convergence) {
   if (!convergence$converged) {
-    inform_cantons(
-      "The fit stopped after {length(convergence$objective)} iteration{?s}, before it converged.",
-      "unconverged"
+    cli::cli_warn(
+      c(
+        "The fit stopped after {length(convergence$objective)} iteration{?s}, before it converged.",
+        i = "Its domains may be wrong. Raise {.arg max_iter}, or smooth less."
+      ),
+      class = c("cantons_warning_unconverged", "cantons_warning")
     )
   }
 }

@@ -35,17 +35,13 @@ fit_graphpca <- function(study, settings, run) {
     params$rank, graphpca_rank, min(length(view$features), n_spots(study))
   )
   if (is_auto(params$lambda)) {
-    params$lambda <- auto_strength(study, view, graph, run)
+    params$lambda <- auto_strength(study, view, graph, run, paper = 0.5)
   }
   penalty <- c(penalty_term(graph, params$lambda), similarity_penalty(study, view, params, run))
 
   found <- find_components(study, view, params$rank, run, penalty, exact = TRUE)
   report_empty(empty_spots(views))
   embedding <- fill_empty(found$scores, empty_spots(views), graph)
-  if (view$recipe != "none") {
-    removed <- removed_by_centring(views, list(found$loadings))
-    embedding <- align_batches(embedding, study$batch, run, removed)
-  }
   prepared <- list(study = study, views = views, graph = graph)
   clusters <- cluster_embedding(embedding, settings$n_domains, prepared, run)
   if (params$refine && !is.null(clusters)) {
@@ -93,5 +89,6 @@ embed_graphpca <- function(fit, study, views, run) {
     params$rank <- min(params$rank, length(views[[1]]$features))
     penalty <- c(penalty, similarity_penalty(study, views[[1]], params, run))
   }
-  smooth_over(project_like(fit, study, views, graph, run), penalty, run, exact = TRUE)
+  scores <- project_like(fit, study, views, graph, run)
+  list(embedding = smooth_over(scores, penalty, run, exact = TRUE))
 }

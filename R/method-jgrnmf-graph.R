@@ -49,7 +49,7 @@ edges_per_neighbour <- 2
 
 # The components in which spots are compared.
 expression_points <- function(study, view, run) {
-  view <- centred_view(study, view, run)
+  view <- centred_view(view)
   rank <- min(50, length(view$features), n_spots(study))
   find_components(study, view, rank, run)$scores
 }

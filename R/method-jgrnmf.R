@@ -46,7 +46,7 @@ fit_jgrnmf <- function(study, settings, run) {
 
   graph <- study_graph(study, "mutual_knn", run, k = params$k_spatial)
   if (is_auto(params$alpha_spatial)) {
-    params$alpha_spatial <- auto_strength(study, view, graph, run)
+    params$alpha_spatial <- auto_strength(study, view, graph, run, paper = 1.5)
   }
   penalty <- penalty_term(graph, params$alpha_spatial)
   if (params$alpha_expression > 0) {
@@ -124,5 +124,5 @@ embed_jgrnmf <- function(fit, study, views, run) {
     loadings = loadings_for(fit, views)[[1]],
     penalty = penalty_term(graph, fit$params$alpha_spatial), run = run
   )
-  fill_empty(scores, empty_spots(views), graph)
+  list(embedding = fill_empty(scores, empty_spots(views), graph))
 }

@@ -4,7 +4,9 @@
 #   settings(...)                    checks the user's arguments of those names, and lists them
 #   size(settings)                   list(rank, neighbours), from which memory is estimated
 #   fit(study, settings, run)        a new_model()
-#   embed(fit, study, views, run)    the embedding of any spots, whose `views` are made as the fit's
+#   embed(fit, study, views, run)    list(embedding, graph, pictures) for any spots, whose `views`
+#   are
+#                                    made as the fit's. The last two may be NULL
 #   describe(params)                 sentences for summary()
 new_method <- function(name, title, settings, size, fit, embed, describe, clustering = "kmeans") {
   stopifnot(vapply(list(settings, size, fit, embed, describe), is.function, logical(1)))
@@ -13,11 +15,13 @@ new_method <- function(name, title, settings, size, fit, embed, describe, cluste
 
 # What a method finds, over the study's spots. `loadings` has a matrix for each of `views`, and
 # `params` the settings as used. `clusters` is list(labels, confidence, evidence), or NULL.
-# `pictures` are further spots x components matrices that clustering again needs.
+# `pictures` are further spots x components matrices that clustering again needs, and `encoder`
+# whatever else embedding new spots does.
 new_model <- function(views, embedding, loadings, params, clusters = NULL,
                       convergence = list(converged = TRUE, objective = numeric()),
                       view_weights = rlang::set_names(1, names(views)), error_weights = 1,
-                      domain_view_weights = NULL, pictures = NULL) {
+                      domain_view_weights = NULL, pictures = NULL, encoder = NULL,
+                      records = lapply(views, view_record)) {
   stopifnot(is.matrix(embedding), is.list(loadings), length(loadings) == length(views))
   mget(names(formals()))
 }

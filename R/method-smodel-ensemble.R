@@ -42,25 +42,25 @@ smodel_ensemble <- function(bases, n_domains, prepared, params, run) {
   graph <- prepared$graph
   # Made only if something below needs them.
   delayedAssign("pictures", {
-    joint <- join_views(study, prepared$reduced, prepared$priors, graph, run)
-    count_weights <- if (is.null(bases)) prepared$priors[names(prepared$views)]
-    draw_pictures(prepared, joint, run, count_weights)
+    measured <- with_extent(study, counts = molecules(study, prepared$views[[1]]))
+    new_pictures(measured, learn_encoder(study, prepared$views, graph, run), graph, run)
   })
   choice <- if (!is.null(n_domains)) {
     resolve_n_domains(n_domains, pictures, prepared, run)
   } else if (is.null(bases)) {
-    choose_n_domains(pictures, graph, run)
+    choose_n_domains(pictures, "auto", run)
   } else {
     sizes <- vapply(bases, max, numeric(1), 1, na.rm = TRUE)
     list(n_domains = min(round(stats::median(sizes)), max_domains))
   }
   k <- choice$n_domains
   if (is.null(bases) || is_auto(params$lambda)) {
-    picture <- choose_picture(pictures, k, run)
-    bases <- bases %||% draw_bases(pictures[[picture]], k, run, count = smodel_bases)
+    chosen <- choose_bases(pictures, k, run, count = smodel_bases)
+    bases <- bases %||% chosen$bases
     # The graph that this strength goes with has a mean degree of one, not six.
-    unit <- tuning$neighbours * pictures$unit * typical_weight(graph)
-    choice$spatial_strength <- max(unit * smodel_units[[picture]], 0.1)
+    unit <- tuning$neighbours * pictures$strengths[[pictures$graded[[1]]]]
+    kind <- if (chosen$is_distinct) "distinct" else "graded"
+    choice$spatial_strength <- unit * smodel_units[[kind]]
   }
   trust <- rep(1, length(bases))
   if (params$algorithm == "constrained") {
@@ -73,4 +73,4 @@ smodel_ensemble <- function(bases, n_domains, prepared, params, run) {
 
 # The ensemble's cost grows with its bases, and the ensemble smooths too.
 smodel_bases <- 24
-smodel_units <- c(sharp = 0.75, broad = 2.5)
+smodel_units <- c(distinct = 0.75, graded = 2.5)

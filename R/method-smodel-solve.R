@@ -14,8 +14,6 @@ smodel_constrained <- function(prepared, ensemble, params, run) {
   )
   found$view_weights <- rlang::set_names(found$weights, names(reduced))
   found$error_weights <- error_weights(reduced, found$view_weights)
-  removed <- removed_by_centring(prepared$all_views, found$loadings, found$error_weights)
-  found$embedding <- align_batches(found$embedding, prepared$study$batch, run, removed)
   found
 }
 

@@ -69,12 +69,11 @@ smodel_params <- function(settings, n_spots, own_bases) {
 # list(study, views, graph), with `all_views` (the imputed one too), those `reduced`, and `priors`.
 prepare_smodel <- function(study, settings, params, run) {
   plan <- new_plan(
-    n_features = smodel_features, rank_by = feature_variances, scaling = "pooled",
+    n_features = smodel_features, rank_by = feature_variances, scaling = "z",
     min_detected = seen_often(study),
     scaling_as_given = if (params$algorithm == "constrained") "centre"
   )
   views <- prepare_views(study, settings, plan, run)
-  report_recipes(views, run)
   report_empty(empty_spots(views))
   all_views <- c(views, if (params$impute) impute_first_rna(study, views, params$k_spatial, run))
   rank <- max(params$rank, smodel_view_rank)
@@ -103,14 +102,15 @@ embed_smodel <- function(fit, study, views, run) {
   penalty <- smodel_penalty(study, fit$params, run)
   scores <- project_like(fit, study, views, study_graph(study, "knn", run), run)
   if (fit$params$algorithm == "constrained") {
-    return(smooth_over(scores, penalty, run, exact = TRUE))
+    return(list(embedding = smooth_over(scores, penalty, run, exact = TRUE)))
   }
   loadings <- all_loadings(fit)
   coupling <- Map(`*`, lapply(loadings, crossprod), fit$error_weights[seq_along(loadings)])
   axes <- eigen(Reduce(`+`, coupling), symmetric = TRUE)
   shifts <- pmax(axes$values, 1e-14 * axes$values[[1]], 1e-30)
   targets <- sweep(scores %*% axes$vectors, 2, shifts, `*`)
-  tcrossprod(smooth_over(targets, penalty, run, exact = TRUE, shifts = shifts), axes$vectors)
+  solved <- smooth_over(targets, penalty, run, exact = TRUE, shifts = shifts)
+  list(embedding = tcrossprod(solved, axes$vectors))
 }
 smodel_defaults <- function(algorithm, n, own_bases) {
   if (algorithm == "constrained") {
@@ -120,11 +120,5 @@ smodel_defaults <- function(algorithm, n, own_bases) {
     list(lambda = 1, beta = 0.9, k_spatial = 3)
   } else {
     list(lambda = 10, beta = 0.2, k_spatial = 12)
-  }
-}
-
-report_recipes <- function(views, run) {
-  if (run$verbose) {
-    inform_cantons("Normalising {describe_recipes(lapply(views, view_record))}.", "recipes")
   }
 }

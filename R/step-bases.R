@@ -4,7 +4,7 @@
 base_clusterings <- function(points, levels, start, count, run) {
   call_core(
     "base_clusterings",
-    points = points, lowest = min(levels), highest = max(levels), start = min(start, nrow(points)),
+    points = points, levels = as.integer(levels), start = min(start, nrow(points)),
     count = count, run = run
   )
 }
@@ -14,41 +14,12 @@ base_agreement <- function(left, right, run) {
   call_core("agreement", left = left, right = right, run = run)
 }
 
-# "sharp" or "broad", for list(sharp, broad). Smoothing costs small domains and borders, so it stays
-# light where that already gives one clear answer.
-choose_picture <- function(pictures, k, run) {
-  agreement <- function(points) {
-    bases <- draw_bases(sample_rows(points, 12000), k, run, count = 16)
-    scores <- base_agreement(bases, bases, run)
-    mean(scores[upper.tri(scores)])
-  }
-  sharp <- if (is.null(pictures$sharp)) 0 else agreement(pictures$sharp)
-  is_clear <- sharp >= tuning$distinct_agreement && sharp >= agreement(pictures$broad) - 0.01
-  if (is_clear) "sharp" else "broad"
-}
-
-# Large tissue gets half as many, since each holds a label for every spot.
-draw_bases <- function(points, k, run, count = tuning$bases) {
-  count <- if (nrow(points) > tuning$large_spots) ceiling(count / 2) else count
-  base_clusterings(points, levels = k, start = tuning$surplus * k, count = count, run = run)
-}
-
-# list(labels, confidence, picture). Spots are less sure where few of their neighbours in `graph`
-# agree, since errors gather at borders.
-consensus_clusters <- function(pictures, k, graph, run) {
-  picture <- choose_picture(pictures, k, run)
-  clusters <- call_core("consensus", bases = draw_bases(pictures[[picture]], k, run), run = run)
-  if (!is.null(graph)) {
-    shares <- smooth_over(one_hot(clusters$labels), standard_penalty(graph), run)
-    own <- shares[cbind(seq_len(nrow(shares)), clusters$labels)]
-    clusters$confidence <- clusters$confidence * pmin(pmax(own, 0), 1)
-  }
-  c(clusters, picture = picture)
-}
-
 # How much more often than by chance each base gives neighbours one label: zero for random labels,
 # and near one for compact domains.
 coherence <- function(bases, graph) {
+  if (is.null(graph)) {
+    return(rep(1, length(bases)))
+  }
   edges <- even_sample(seq_along(graph@i), 10000)
   ends <- list(graph@i[edges] + 1L, findInterval(edges - 1L, graph@p))
   of_base <- function(labels) {
@@ -56,4 +27,61 @@ coherence <- function(bases, graph) {
     (mean(labels[ends[[1]]] == labels[ends[[2]]], na.rm = TRUE) - chance) / (1 - chance)
   }
   pmax(vapply(bases, of_base, numeric(1), USE.NAMES = FALSE), 0, na.rm = TRUE)
+}
+
+# `count` bases of `k` clusters from each of the pictures `among`.
+draw_bases <- function(pictures, among, k, count, run) {
+  of_picture <- function(i) {
+    points <- picture_at(pictures, i, run)
+    base_clusterings(points, k, start = tuning$surplus * k, count, own_stream(run, c(i, k)))
+  }
+  do.call(c, lapply(among, of_picture))
+}
+
+# Bases of different pictures and numbers must not share their random draws.
+own_stream <- function(run, numbers) {
+  stream <- Reduce(\(seed, number) (seed * 31 + number) %% .Machine$integer.max, numbers, run$seed)
+  replace(run, "seed", as.integer(stream))
+}
+
+# The finest picture in which `k` distinct domains show, or NULL. Smoothing costs small domains and
+# borders, so it stays light where that already gives one clear and coherent answer.
+distinct_picture <- function(pictures, k, run) {
+  is_clear <- function(i) {
+    bases <- most_coherent(draw_bases(pictures, i, k, tuning$trial_bases, run), pictures)
+    scores <- base_agreement(bases, bases, run)
+    mean(scores[upper.tri(scores)]) >= tuning$distinct_agreement &&
+      mean(coherence(bases, pictures$graph)) >= tuning$distinct_coherence
+  }
+  Find(is_clear, seq_len(max(pictures$middle - 1, 0)))
+}
+
+# The most coherent third of the bases. In a fine picture a spare cluster goes to a thin structure,
+# or else to a scattered cell type.
+most_coherent <- function(bases, pictures) {
+  bases[utils::head(order(-coherence(bases, pictures$graph)), ceiling(length(bases) / 3))]
+}
+
+# list(bases, picture): the bases for `k` domains, and the picture to label spots in.
+choose_bases <- function(pictures, k, run, count = tuning$bases) {
+  distinct <- distinct_picture(pictures, k, run)
+  bases <- if (is.null(distinct)) {
+    draw_bases(pictures, pictures$graded, k, ceiling(count / length(pictures$graded)), run)
+  } else {
+    most_coherent(draw_bases(pictures, distinct, k, ceiling(count / 2), run), pictures)
+  }
+  list(bases = bases, picture = distinct %||% pictures$middle, is_distinct = !is.null(distinct))
+}
+
+# list(labels, picture).
+consensus_labels <- function(pictures, k, run) {
+  chosen <- choose_bases(pictures, k, run)
+  found <- call_core("consensus", bases = chosen$bases, run = run)
+  list(labels = number_by_size(found$labels), picture = chosen$picture)
+}
+
+# That of each of `left` with its own partner in `right`.
+paired_agreement <- function(left, right, run) {
+  pieces <- split(seq_along(left), (seq_along(left) - 1) %/% 8)
+  unlist(lapply(pieces, \(at) diag(base_agreement(left[at], right[at], run))), use.names = FALSE)
 }

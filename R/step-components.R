@@ -15,9 +15,11 @@ smooth_over <- function(values, penalty, run, times = 1, exact = FALSE,
   )
 }
 
-# list(loadings, scores, values, squared_norm, converged, traces): the top eigenvectors of X' K X,
+# list(loadings, scores, values, squared_norm, means, converged, traces): the top eigenvectors of X'
+# K X,
 # and X times them. With `exact`, as GraphPCA itself needs, they are converged tightly and the
-# scores are smoothed by K. Other steps only need the space that the components span.
+# scores are smoothed by K. Other steps only need the space that the components span. A pooled or
+# imputed view is first centred, on those `means`.
 find_components <- function(study, view, rank, run, penalty = list(), exact = FALSE) {
   tol <- if (exact) 2e-5 else 1e-2
   if (is_with_workers(study, view)) {
@@ -30,7 +32,7 @@ find_components <- function(study, view, rank, run, penalty = list(), exact = FA
     )
   }
   found <- map_shards(study, view, solve, penalty = penalty, run = run)
-  c(found$spectrum, found[c("scores", "squared_norm")])
+  c(found$spectrum, found[c("scores", "squared_norm", "means")])
 }
 
 # X' K X is a sum over sections: one pass for the sum, and one for the scores.
@@ -55,7 +57,7 @@ cohort_components <- function(study, view, rank, run, penalty, exact, tol) {
   if (exact) {
     scores <- smooth_over(scores, penalty, run, exact = TRUE)
   }
-  c(spectrum, list(scores = scores, squared_norm = total$squared_norm))
+  c(spectrum, list(scores = scores, squared_norm = total$squared_norm, means = 0))
 }
 
 project_view <- function(study, view, loadings, run) {

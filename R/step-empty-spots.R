@@ -34,3 +34,12 @@ report_empty <- function(empty) {
     )
   }
 }
+
+# The mean of its neighbours is more typical than any measured spot, but is no evidence of its own.
+doubt_empty <- function(clusters, empty) {
+  if (!is.null(clusters) && any(empty) && !all(empty)) {
+    usual <- mean(clusters$confidence[!empty])
+    clusters$confidence[empty] <- clusters$confidence[empty] * usual / 2
+  }
+  clusters
+}

@@ -26,7 +26,7 @@ report_normalisation <- function(study, recipes, normalize) {
 normalized_view <- function(study, name, recipe, run, target = NULL) {
   modality <- study$modalities[[name]]
   depth <- modality$raw$totals
-  view <- modality_view(name, modality$features, study$batch)
+  view <- modality_view(name, modality$features, length(depth))
   view$recipe <- recipe
   if (recipe == "none") {
     return(view)

@@ -1,85 +1,97 @@
-# The two smoothed pictures of a tissue from which base clusterings are drawn, for find_domains()
-# and for SMODEL. The sharp one keeps small domains, and the broad one finds faint ones.
+# Pictures of a tissue: its scores smoothed at several strengths, from one that keeps a vessel to
+# one that finds broad, faint zones. Base clusterings are drawn from all of them.
 
-# `prepared` is list(study, views, graph). `joint` is list(scores, loadings), unsmoothed. The views
-# with `count_weights` add their counts to the broad picture. Returns list(sharp, broad), and
-# `linear`, the broadly smoothed scores, with their `loadings` and the `unit` of smoothing.
-draw_pictures <- function(prepared, joint, run, count_weights = NULL) {
-  study <- prepared$study
-  views <- prepared$views
-  scores <- fill_empty(joint$scores, empty_spots(views), prepared$graph)
-  unit <- smoothing_unit(scores, prepared$graph, run)
-  along <- list(graph = grain_graph(study, scores, prepared$graph, unit, run), unit = unit)
-
-  linear <- smooth_along(scores, along, tuning$broad_units, run)
-  scale <- root_mean_square(linear)
-  parts_of <- \(view, weight) count_parts(study, view, weight, along, run)
-  parts <- Map(parts_of, views[names(count_weights)], count_weights)
-  stacked <- do.call(cbind, c(list(linear / scale), unlist(parts, recursive = FALSE)))
-  rm(parts)
-  make_room(n_spots(study))
-
-  # One shift per batch, found where domains are clearest, serves all three results.
-  if (nlevels(study$batch) > 1) {
-    removed <- removed_by_centring(views, joint$loadings[seq_along(views)], joint$error_weights)
-    shifts <- batch_shifts(stacked, study$batch, run, removed / scale)
-    stacked <- stacked + by_spot(shifts, study$batch)
-    shifts <- by_spot(scale * first_columns(shifts, ncol(scores)), study$batch)
-    scores <- scores + shifts
-    linear <- linear + shifts
+# list(graph, along, strengths, graded, middle, scores). `along` is the graph that smoothing
+# follows. Tissue without distinct domains is clustered at the `graded` among the `strengths`, and
+# labelled at the `middle` one. Pictures are made when first asked for. `encoded` is list(scores,
+# unpooled), as learn_encoder() gives them. Below the unit of smoothing, pooled counts are left out.
+new_pictures <- function(study, encoded, graph, run, scale = NULL) {
+  unpooled <- encoded$scores %*% encoded$unpooled
+  unit <- smoothing_unit(unpooled, graph, run) * typical_weight(graph)
+  least <- least_strength(study)
+  lowest <- max(unit, least)
+  broadest <- min(study$section_spots / tuning$spots_per_strength, tuning$broadest)
+  if (!is.null(scale)) {
+    lowest <- broadest <- strength_for_scale(scale, study, run)
   }
-  # Smoothing changes which directions matter most, and the bases favour the first.
-  broad <- principal_scores(study, stacked, ncol(scores), run)$scores
-  rm(stacked)
-  make_room(n_spots(study))
-  linear <- principal_scores(study, linear, ncol(scores), run)
-  list(
-    sharp = smooth_along(scores %*% linear$loadings, along, units = 1, run), broad = broad,
-    linear = linear$scores, loadings = lapply(joint$loadings, `%*%`, linear$loadings), unit = unit
+  highest <- max(broadest, min(tuning$ladder_span * lowest, max(tuning$most_smoothing, 2 * lowest)))
+  graded <- exp(seq(log(lowest), log(highest), length.out = tuning$scales))
+  finer <- if (is.null(scale)) lowest / tuning$finer
+  strengths <- c(finer[finer >= least], graded)
+  grain_strength <- max(unit, tuning$grain_strength)
+  pictures <- list(
+    scores = encoded$scores, unpooled = unpooled, unit = unit, graph = graph, strengths = strengths,
+    made = new.env(), along = grain_graph(study, encoded$scores, graph, grain_strength, run),
+    grain_strength = grain_strength,
+    graded = utils::tail(seq_along(strengths), tuning$scales)
   )
+  c(pictures, middle = pictures$graded[[tuning$middle_scale]])
 }
 
-smooth_along <- function(values, along, units, run) {
-  smooth_over(values, penalty_term(along$graph, units * along$unit), run)
+# One matrix that is smooth already. `graph` may be NULL.
+given_pictures <- function(points, graph) {
+  made <- list2env(list(`1` = points))
+  list(scores = points, graph = graph, strengths = 0, made = made, graded = 1, middle = 1)
 }
 
-# What a modality of counts adds to the broad picture: smoothed matrices, each of a known size.
-count_parts <- function(study, view, weight, along, run) {
-  if (!view$recipe %in% count_recipes) {
-    return(NULL)
+# Smoothing changes which directions matter most, and the bases favour the first.
+picture_at <- function(pictures, i, run) {
+  key <- as.character(i)
+  if (is.null(pictures$made[[key]])) {
+    strength <- pictures$strengths[[i]]
+    scores <- if (strength < 0.99 * pictures$unit) pictures$unpooled else pictures$scores
+    smoothed <- smooth_over(scores, standard_penalty(pictures$along, strength), run)
+    pictures$made[[key]] <- smoothed %*% principal_axes(smoothed)
   }
-  view <- linear_view(study, view, "rms", run)
-  part <- function(values, units, weight) {
-    values <- centre_batches(smooth_along(values, along, units, run), study$batch)
-    values * (sqrt(weight) / root_mean_square(values))
+  pictures$made[[key]]
+}
+
+# Bins smaller than a cell agree with their neighbours, and yet a cell is no domain. So the spots
+# that smoothing averages must hold enough molecules.
+least_strength <- function(study) {
+  wanted <- tuning$least_counts / (study$typical_counts %||% Inf)
+  min(max((wanted - 1) / tuning$spots_averaged, tuning$least_smoothing), tuning$broadest)
+}
+
+# Smoothing at strength s on six neighbours at distance h falls off over h * sqrt(1.5 * s) to each
+# side.
+scale_for_strength <- function(strength, spacing) 2 * spacing * sqrt(1.5 * strength)
+
+strength_for_scale <- function(scale, study, run) {
+  if (study$unplaced) {
+    abort_cantons("{.arg scale} needs the spots' positions, and {.arg x} has none.", "coords")
   }
-  list(
-    part(pooled_scores(study, view, along, run), tuning$broad_units / 2, weight),
-    part(factor_scores(study, view, along, run), tuning$broad_units, weight * tuning$factor_weight)
-  )
+  strength <- (scale / scale_for_strength(1, study_spacing(study, run)))^2
+  if (strength > tuning$most_scale) {
+    largest <- scale_for_strength(tuning$most_scale, study_spacing(study, run))
+    abort_cantons(
+      c(
+        "{.arg scale} must be at most {signif(largest, 2)} for these positions, not {scale}.",
+        i = "It is in the units of the positions."
+      ),
+      "argument"
+    )
+  }
+  max(strength, tuning$least_smoothing)
 }
 
-count_recipes <- c("log", "pearson", "proportion", "clr")
-
-# Components of counts that were pooled with their neighbours' before any transform. A logarithm of
-# single sparse counts mostly measures depth, and one of pooled counts does not.
-pooled_scores <- function(study, view, along, run) {
-  make_room(n_spots(study))
-  share <- min(3 * along$unit * typical_weight(along$graph), tuning$pool_share)
-  pooled <- pooled_view(view, along$graph, share, tuning$pool_steps)
-  reduce_view(study, pooled, tuning$rank, run)$scores
+# The typical distance from a spot to its neighbours.
+study_spacing <- function(study, run) {
+  spots <- patch_sample(n_spots(study), tuning$unit_spots)
+  patches <- list(coords = study$coords[spots, , drop = FALSE], sample = study$sample[spots])
+  distances <- neighbour_graph(patches, "distances", run)@x
+  if (any(distances > 0)) stats::median(distances[distances > 0]) else 1
 }
 
-# Square roots of JGR-NMF's factors, which describe a spot as a sum of parts.
-factor_scores <- function(study, view, along, run) {
-  rank <- min(tuning$factor_rank, length(view$features), n_spots(study))
-  make_room(n_spots(study))
-  factors <- call_core(
-    "nmf",
-    view = central_view(study, view, rank, run),
-    algorithm = list(kind = "constrained", rank = rank),
-    penalty = penalty_term(along$graph, 2 * along$unit),
-    max_iter = if (n_spots(study) > 1e5) 10 else 30, tol = 1e-4, run = run
-  )$embedding
-  sqrt(fill_empty(factors, view$sizes == 0, along$graph))
+# What new_pictures() needs to know of the whole tissue, even when it sees a sample: the size of
+# the section that a typical spot lies in, and that spot's molecules if `counts` are counts.
+with_extent <- function(study, whole = study, counts = NULL) {
+  study$section_spots <- sum(tabulate(whole$sample)^2) / n_spots(whole)
+  study$typical_counts <- if (any(counts > 0)) stats::median(counts[counts > 0])
+  study
+}
+
+# Each spot's total, if the view is of counts.
+molecules <- function(study, view) {
+  if (view$recipe != "none") study$modalities[[view$name]]$raw$totals
 }

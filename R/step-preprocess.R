@@ -2,14 +2,16 @@
 
 # One recipe for each modality. `normalize` may name some of them, or give all in order.
 resolve_recipes <- function(normalize, study, default = default_recipe) {
-  names <- names(study$modalities)
   chosen <- vapply(study$modalities, \(modality) default(modality$kind), character(1))
-  given <- per_modality(normalize, names)
+  given <- per_modality(normalize, measured_names(study))
   for (name in names(given)) {
     chosen[[name]] <- match_choice(given[[name]] %||% chosen[[name]], recipes, arg = "normalize")
   }
-  chosen
+  replace(chosen, setdiff(names(chosen), measured_names(study)), "none")
 }
+
+# The modalities but for cell types, which need no settings.
+measured_names <- function(study) names(Filter(Negate(is_cell_types), study$modalities))
 
 per_modality <- function(value, names, arg = rlang::caller_arg(value)) {
   if (is.null(value)) {
@@ -28,7 +30,7 @@ per_modality <- function(value, names, arg = rlang::caller_arg(value)) {
 # `features` for each modality. A character vector is always one set of names.
 resolve_features <- function(features, study) {
   per_modality(
-    if (is.character(features)) list(features) else features, names(study$modalities), "features"
+    if (is.character(features)) list(features) else features, measured_names(study), "features"
   )
 }
 
@@ -44,12 +46,30 @@ new_plan <- function(n_features, rank_by, scaling, min_detected, scaling_as_give
 prepare_views <- function(study, settings, plan, run) {
   recipes <- resolve_recipes(settings$normalize, study, plan$recipe_for)
   features <- resolve_features(settings$features, study)
-  lapply(rlang::set_names(names(study$modalities)), function(name) {
-    prepare_view(study, name, plan, run, recipe = recipes[[name]], features = features[[name]])
+  views <- lapply(rlang::set_names(names(study$modalities)), function(name) {
+    recipe <- recipes[[name]]
+    view <- select_view(study, name, plan, run, recipe = recipe, features = features[[name]])
+    view$matching <- if (name %in% measured_names(study)) match_batches(study, view, run)
+    correct_and_scale(study, view, view_scaling(recipe, plan), run)
   })
+  report_normalisation(study, recipes[measured_names(study)], settings$normalize)
+  views
 }
 
+view_scaling <- function(recipe, plan) {
+  scaling <- if (recipe == "none") plan$scaling_as_given else plan$scaling
+  if (recipe == "lsi" && scaling == "z") "centre" else scaling
+}
+
+# A view that takes all spots for one batch.
 prepare_view <- function(study, name, plan, run, recipe, features = NULL) {
+  view <- select_view(study, name, plan, run, recipe = recipe, features = features)
+  scaling <- view_scaling(recipe, plan)
+  if (is.null(scaling)) view else scale_view(view, scaling, summarize_study(study, view, run))
+}
+
+# The normalised view of the features that the plan selects.
+select_view <- function(study, name, plan, run, recipe, features) {
   modality <- study$modalities[[name]]
   check_values(modality, name, recipe)
   keep <- candidate_features(modality, features, recipe, plan$min_detected)
@@ -74,14 +94,6 @@ prepare_view <- function(study, name, plan, run, recipe, features = NULL) {
     packed <- if (view$dense) 4 * length(detected) * n_spots(study) else 8 * sum(detected)
     check_memory(packed + (study$bytes %||% 0) / 2)
   }
-
-  scaling <- if (recipe == "none") plan$scaling_as_given else plan$scaling
-  if (recipe == "lsi" && scaling %in% c("z", "pooled")) {
-    scaling <- "centre"
-  }
-  if (!is.null(scaling)) {
-    view <- scale_view(view, scaling, summarize_study(study, view, run))
-  }
   view
 }
 
@@ -104,20 +116,6 @@ candidate_features <- function(modality, features, recipe, min_detected) {
 
 # "Seen in 20 spots", for tissue of any size.
 seen_often <- function(study) min(20, 0.02 * n_spots(study))
-
-# A record of several batches as that of one, their mean.
-pooled_record <- function(record) {
-  record[feature_fields] <- lapply(record[feature_fields], \(field) {
-    field %*% proportions(record$batch_sizes)
-  })
-  record
-}
-
-# What a fit keeps of a view: all but what is per spot.
-view_record <- function(view) {
-  record <- view[intersect(c("recipe", "features", "target", "clip", feature_fields), names(view))]
-  c(record, list(batch_sizes = rlang::set_names(batch_sizes(view), levels(view$batch))))
-}
 
 describe_recipes <- function(records) {
   counts <- lengths(lapply(records, `[[`, "features"))

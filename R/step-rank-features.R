@@ -1,7 +1,7 @@
 # Ways to score a view's features, of which the highest are kept. See also sparkx_evidence().
 
 feature_variances <- function(study, view, run) {
-  view_moments(view, summarize_study(study, view, run))$pooled
+  view_moments(view, summarize_study(study, view, run))$variances
 }
 
 # Moran's I on `graph`, within sections. Large tissue is represented by patches of it.
@@ -17,11 +17,10 @@ feature_autocorrelations <- function(study, view, graph, run) {
   measure <- function(view, shard, share, run) {
     lapply(split(seq_along(shard$sample), shard$sample), function(spots) {
       spots <- spots[patch_sample(length(spots), max(share * length(spots), 2000))]
-      view <- subset_view(view, spots)
-      view$modality <- subset_modality(view$modality, spots)
       call_core(
         "autocovariances",
-        values = view_fields(view), graph = sub_graph(shard$penalty[[1]]$graph, spots), run = run
+        values = view_fields(view_of_spots(view, spots)),
+        graph = sub_graph(shard$penalty[[1]]$graph, spots), run = run
       )
     })
   }

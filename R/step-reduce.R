@@ -46,30 +46,6 @@ stack_scores <- function(reduced, weights = rep(1, length(reduced))) {
   do.call(cbind, unname(Map(\(view, weight) sqrt(weight) * view$scores, reduced, weights)))
 }
 
-# The reduced views as one, by GraphPCA on their weighted scores: list(scores, loadings), with
-# loadings from the joint scores back to each view's features.
-join_views <- function(study, reduced, weights, graph, run) {
-  rank <- tuning$rank
-  if (length(reduced) == 1) {
-    view <- reduced[[1]]
-    return(list(
-      scores = first_columns(view$scores, rank), error_weights = error_weights(reduced, weights),
-      loadings = list(view$scale * first_columns(view$loadings, rank))
-    ))
-  }
-  stacked <- stack_scores(reduced, weights)
-  joint <- principal_scores(study, stacked, rank, run, standard_penalty(graph))
-  owner <- rep(seq_along(reduced), vapply(reduced, \(view) ncol(view$scores), integer(1)))
-  back <- function(v) {
-    rotation <- joint$loadings[owner == v, , drop = FALSE]
-    reduced[[v]]$scale / sqrt(weights[[v]]) * reduced[[v]]$loadings %*% rotation
-  }
-  list(
-    scores = joint$scores, error_weights = error_weights(reduced, weights),
-    loadings = lapply(seq_along(reduced), back)
-  )
-}
-
 # What each view's squared error counts for in its own units, which predict() needs.
 error_weights <- function(reduced, weights) weights / vapply(reduced, `[[`, numeric(1), "scale")^2
 
@@ -81,3 +57,5 @@ least_squares_maps <- function(loadings, weights) {
   inverse <- solve(gram + diag(1e-6 * max(diag(gram), 1e-6), ncol(gram)))
   lapply(weighted, `%*%`, inverse)
 }
+
+count_recipes <- c("log", "pearson", "proportion", "clr")

@@ -2,14 +2,15 @@
 
 # Spots that mix many cells want little smoothing, and single cells much. Generalised
 # cross-validation tells them apart: it finds the strength at which a spot's neighbours best
-# predict its scores. That is the unit in which every other strength is given.
+# predict its scores. Components count alike, or the strongest would speak for all.
 smoothing_unit <- function(scores, graph, run) {
   spots <- patch_sample(nrow(graph), tuning$unit_spots)
   graph <- sub_graph(graph, spots)
-  scores <- first_columns(take_rows(scores, spots), tuning$unit_rank)
-  # The smoother's trace comes from random signs. They are fixed, so the unit ignores the seed.
-  signs <- with_run_seed(list(seed = 1), sample(c(-1, 1), 16 * length(spots), replace = TRUE))
-  both <- cbind(scores, matrix(signs, ncol = 16))
+  scores <- centre_columns(first_columns(take_rows(scores, spots), tuning$unit_rank))
+  scores <- scores * rep(reciprocal(sqrt(colMeans(scores^2))), each = nrow(scores))
+  # The smoother's trace comes from random signs.
+  signs <- random_signs(length(spots), 16)
+  both <- cbind(scores, signs)
   own <- seq_len(ncol(scores))
   error <- function(log_strength) {
     smoothed <- smooth_over(both, standard_penalty(graph, 2^log_strength), run, exact = TRUE)
@@ -19,21 +20,28 @@ smoothing_unit <- function(scores, graph, run) {
   2^(round(4 * stats::optimize(error, c(-8, 2), tol = 0.25)$minimum) / 4) / typical_weight(graph)
 }
 
-# `lambda = "auto"` and `alpha_spatial = "auto"`.
-auto_strength <- function(study, view, graph, run) {
-  view <- centred_view(study, view, run)
+# `lambda = "auto"` and `alpha_spatial = "auto"`. Spots that mix many cells, whose unit is small,
+# do best at the `paper`'s value.
+auto_strength <- function(study, view, graph, run, paper) {
+  view <- centred_view(view)
   scores <- reduce_view(study, view, tuning$unit_rank, run, standard_penalty(graph))$scores
-  tuning$broad_units * smoothing_unit(scores, graph, run)
+  unit <- smoothing_unit(scores, graph, run)
+  single_cells <- min(unit * typical_weight(graph) / tuning$cell_unit, 1)
+  max(tuning$broad_units * unit * single_cells, paper)
 }
 
 # Each spot's six nearest in a metric that is short along the tissue's layers, so that smoothing
-# does not blur them. A user's own graph takes its place.
-grain_graph <- function(study, scores, graph, unit, run) {
+# does not blur them. A user's own graph takes its place. Where a section has very many spots, its
+# layers are many spots thick, and the plain graph does as well.
+grain_graph <- function(study, scores, graph, strength, run) {
   if (!is.null(study$graph)) {
     return(link_isolated(graph, scores, run))
   }
+  if (n_spots(study) > tuning$whole_spots || isTRUE(study$is_sample)) {
+    return(graph)
+  }
   field <- first_columns(scores, tuning$unit_rank)
-  field <- smooth_over(field, penalty_term(graph, 2 * unit), run, times = 2)
+  field <- smooth_over(field, standard_penalty(graph, 2 * strength), run, times = 2)
   as_graph(call_core(
     "grain_graph",
     coords = study$coords, sample = study$sample, graph = graph, field = field,

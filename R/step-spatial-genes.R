@@ -22,7 +22,7 @@ spatial_genes <- function(x, coords = NULL, sample = NULL, assay = NULL, layer =
   name <- only_modality(study)
   check_values(study$modalities[[name]], name, "none")
   genes <- study$modalities[[name]]$features
-  evidence <- sparkx_evidence(study, modality_view(name, genes, study$batch), run)
+  evidence <- sparkx_evidence(study, modality_view(name, genes, n_spots(study)), run)
   p_value <- exp(-evidence)
   table <- data.frame(
     gene = genes, statistic = evidence / log(10), p_value,

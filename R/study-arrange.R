@@ -2,7 +2,7 @@
 
 arrange_tissue <- function(tissue, run) {
   scan <- function(modality) {
-    summary <- summarize_view(raw_view(modality, tissue$batch), run)
+    summary <- summarize_view(raw_view(modality), run)
     check_finite_values(summary, modality, tissue$spot_names[tissue$fitted] %||% tissue$fitted)
     summary
   }

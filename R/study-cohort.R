@@ -2,7 +2,9 @@
 # which keep no state: each pass loads a section again.
 
 open_cohort <- function(cohort, reading, run) {
-  check_string(reading$sample, null = TRUE, arg = "sample")
+  if (!isFALSE(reading$sample)) {
+    check_string(reading$sample, null = TRUE, arg = "sample")
+  }
   check_names(reading$coords, arg = "coords")
   batch <- reading$batch
   if (!is.null(batch) && !rlang::is_bool(batch) && !is_string(batch)) {
@@ -15,7 +17,7 @@ open_cohort <- function(cohort, reading, run) {
   # Depths must count the shared features only, which the first pass could not know.
   for (name in names(study$modalities)) {
     modality <- study$modalities[[name]]
-    raw <- summarize_study(study, modality_view(name, modality$features, study$batch), run)
+    raw <- summarize_study(study, modality_view(name, modality$features, n_spots(study)), run)
     study$modalities[[name]]$raw <- c(raw, modality["oddities"])
   }
   study
@@ -42,9 +44,13 @@ join_surveys <- function(surveys, cohort, request) {
   sample <- factor(stack_values(samples[ranking]), unlist(lapply(samples, levels)))
   spot_names <- unlist(field("spot_names"))
   reading <- surveys[[1]]$reading
+  batches <- field("batch")
+  if (is.null(reading$batch)) {
+    batches <- Map(name_element_sections, batches, names(surveys))
+  }
   study <- new_study(
     coords = stack_coords(field("coords")[ranking]), sample = sample,
-    batch = if (is.null(reading$batch)) sample else stack_values(field("batch")[ranking]),
+    batch = stack_values(batches[ranking]),
     spots = unlist(Map(`+`, field("spots"), cumsum(sizes) - sizes)[ranking]), n_input = sum(sizes),
     spot_names = if (length(spot_names) == sum(sizes)) spot_names, y_down = surveys[[1]]$y_down,
     modalities = join_surveyed_modalities(field("modalities")), reading = reading

@@ -1,19 +1,23 @@
 # One pass over a view's values, wherever they are.
 
 # fun(view, shard, ..., run) for each shard: all of the spots, or one element of a cohort. The view
-# is bound to that shard's values, and `shard` holds its coords, sample, and part of each graph in
-# `penalty`. The results are joined by `combine`, two at a time and in the study's order of spots.
+# is bound to that shard's values, and `shard` holds its `spots`, their coords, sample and batch,
+# and their part of each graph in `penalty`.
+# The results are joined by `combine`, two at a time and in the study's order of spots.
 map_shards <- function(study, view, fun, ..., combine = c, penalty = list(), run) {
   if (is_with_workers(study, view)) {
     return(
       map_cohort_shards(study, view, fun, ..., combine = combine, penalty = penalty, run = run)
     )
   }
-  shard <- list(coords = study$coords, sample = study$sample, penalty = penalty)
+  shard <- c(study[c("coords", "sample", "batch")], list(spots = seq_len(n_spots(study))))
+  shard$penalty <- penalty
   fun(bind_view(study, view), shard, ..., run = run)
 }
 
-is_with_workers <- function(study, view) is_cohort_study(study) && is_modality_view(view)
+is_with_workers <- function(study, view) {
+  is_cohort_study(study) && is_modality_view(view) && is.null(study$modalities[[view$name]]$parts)
+}
 
 bind_view <- function(study, view) {
   if (is_modality_view(view)) {
@@ -27,7 +31,7 @@ map_cohort_shards <- function(study, view, fun, ..., combine, penalty, run) {
     block <- \(term) replace(term, "graph", list(term$graph[spots, spots, drop = FALSE]))
     shard <- list(
       coords = study$coords[spots, , drop = FALSE], sample = drop_levels(study$sample[spots]),
-      penalty = lapply(penalty, block)
+      batch = drop_levels(study$batch[spots]), spots = spots, penalty = lapply(penalty, block)
     )
     list(view = subset_view(view, spots), shard = shard, order = order)
   }

@@ -4,7 +4,7 @@
 # A modality's `features`, normalised by the core as it reads. An entry is
 # (transform(count; size of the spot, factor of the feature) - centre) * weight, with factors,
 # centres and weights as features x batches matrices. It starts as the values themselves.
-modality_view <- function(name, features, batch) {
+modality_view <- function(name, features, n_spots, batch = one_batch(n_spots)) {
   stopifnot(is.character(features), is.factor(batch))
   ones <- matrix(1, length(features), nlevels(batch))
   view <- list(
@@ -69,7 +69,9 @@ feature_fields <- c("factors", "centres", "weights")
 
 # A modality's values as they are, bound to it.
 raw_view <- function(modality, batch = one_batch(modality$n_spots)) {
-  replace(modality_view(NULL, modality$features, batch), "modality", list(modality))
+  replace(
+    modality_view(NULL, modality$features, modality$n_spots, batch), "modality", list(modality)
+  )
 }
 
 with_features <- function(view, keep) {
@@ -102,3 +104,11 @@ subset_view <- function(view, spots) {
 # `lengths` of its non-zero values, and the place of a first value that is not finite, negative or
 # fractional.
 summarize_view <- function(view, run) call_core("summarize", values = view_fields(view), run = run)
+
+# subset_view() for a view that is bound to its values.
+view_of_spots <- function(view, spots) {
+  if (length(spots) == length(view$sizes)) {
+    return(view)
+  }
+  replace(subset_view(view, spots), "modality", list(subset_modality(view$modality, spots)))
+}

@@ -43,7 +43,8 @@ Eq. 4: the mean of the two connection probabilities, where both spots keep each 
 
 \item{assay, layer}{Where the counts are. In Seurat, an assay and its layer. In SpatialExperiment,
 the main or an alternative experiment and one of its assays. By default, the raw counts of one
-assay. Naming several makes them modalities.}
+assay, and never a derived one such as a sketch. Naming several makes them modalities. \code{assay}
+may also name a reduction, or \code{"ADT"} or \code{"ATAC"} for such rows among the genes.}
 
 \item{seed}{Seed. R's own random number stream is left as it was.}
 

@@ -19,7 +19,17 @@
 }
 \value{
 \code{print()} returns the fit. \code{summary()} returns a list that prints what was chosen and
-why, with \code{domains} (their sizes and mean confidence) and \code{top_features} for each component.
+why:
+\itemize{
+\item \code{domains}: each one's \code{spots} and mean \code{confidence}. With several sections, how many
+\code{sections} hold it, and whether \code{"all"}, \code{"some"} or \code{"one"} have it \code{shared}. For counts,
+its
+median \code{depth} beside that of all spots, and whether it \code{follows_depth}, so that depth alone
+would find it.
+\item \code{batches}: the fit's \code{batch_effects}.
+\item \code{levels}: the numbers of domains for \code{"coarse"}, \code{"auto"} and \code{"fine"}.
+\item \code{scale}, and \code{top_features} for each component.
+}
 }
 \description{
 What the fitting functions return for matrices, and what \code{\link[=get_fit]{get_fit()}} takes from an object. It is
@@ -33,9 +43,9 @@ Per spot, in the order of the input, and \code{NA} for spots that were not fitte
 \item \code{confidence}: from 0 to 1, how much more the spot belongs to its domain than to the next best.
 It ranks spots, and is not a probability.
 \item \code{embedding}: spots x rank.
-\item \code{coords}, \code{sample}, \code{batch}: positions, sections and batches.
-\item \code{place}, \code{pictures}: the order in which spots were fitted, and the smoothed values that
-\code{\link[=cluster_domains]{cluster_domains()}} clusters again.
+\item \code{coords}, \code{sample}, \code{batch}, \code{depth}: positions, sections, batches and total counts.
+\item \code{place}, \code{pictures}: the order in which spots were fitted, and the scores before smoothing,
+from which \code{\link[=cluster_domains]{cluster_domains()}} starts.
 }
 
 And of the model:
@@ -46,7 +56,15 @@ And of the model:
 \item \code{preprocessing}: each modality's recipe, features, centres and weights.
 \item \code{view_weights}, which sum to one, and for SMODEL \code{domain_view_weights}, domains x views.
 \code{error_weights} are the same weights in each view's own units.
-\item \code{evidence}: where the number of domains was chosen, each candidate's score.
+\item \code{evidence}: where the number of domains was chosen, each candidate's \code{score} and \code{stability},
+and which \code{level} it is.
+\item \code{batch_effects}: for each batch, the standard deviation of its technical \code{effect} over features
+(in natural logarithms, for counts), how far it was \code{moved} in standard deviations of a
+feature,
+and the \code{verdict}. That is \code{"reference"} for the most typical, \code{"none"}, \code{"removed"}, or
+\code{"kept"}
+where a technical difference can't be told from a real one.
+\item \code{encoder}: how \code{\link[=find_domains]{find_domains()}} takes new spots to its scores.
 \item \code{params}: every setting as used, the chosen ones too. Its \code{method} is that of the clustering.
 \item \code{convergence}: \code{converged}, \code{iterations}, and the \code{objective} after each.
 \item \code{method}, an \code{id} for the labels, and \code{format_version}.

@@ -20,7 +20,8 @@ cluster_domains(
 \arguments{
 \item{x}{A Seurat or SpatialExperiment object, a list of them, or a fit.}
 
-\item{n_domains}{The number of domains, or \code{"auto"}. With \code{within}, the number of parts.}
+\item{n_domains}{The number of domains, or \code{"auto"}, \code{"coarse"} or \code{"fine"} for the levels that
+\code{plot(fit)} shows. With \code{within}, the number of parts.}
 
 \item{method}{\code{"kmeans"}; \code{"gmm"}, a Gaussian mixture with one shared covariance; \code{"leiden"}, on
 20 shared nearest neighbours, at the resolution that gives \code{n_domains}; or \code{"consensus"}, as in

@@ -18,7 +18,9 @@ find_domains(
   name = "cantons",
   seed = 1,
   threads = NULL,
-  verbose = interactive()
+  verbose = interactive(),
+  cell_types = NULL,
+  scale = NULL
 )
 }
 \arguments{
@@ -26,26 +28,33 @@ find_domains(
 disk); a named list of such matrices, one for each modality; a list of objects, one for each
 section; or a \code{\link[=cohort]{cohort()}}.}
 
-\item{n_domains}{The number of domains (up to 200), \code{"auto"}, or \code{NULL} for the embedding alone.}
+\item{n_domains}{The number of domains (up to 200), \code{"auto"}, or \code{NULL} for the embedding alone.
+\code{"coarse"} and \code{"fine"} are the most stable numbers well below and above that of \code{"auto"}.}
 
 \item{coords}{Positions: a spots x 2 or 3 matrix or data frame, the names of metadata columns, or
-the name of a reduction. By default, the object's own.}
+the name of a reduction. By default, the object's own. A table's index column is ignored, and a
+third column beside \code{x} and \code{y} must be named like \code{z}.}
 
-\item{sample}{Each spot's section: a vector or the name of a metadata column. By default,
-Seurat's images or SpatialExperiment's \code{sample_id}.}
+\item{sample}{Each spot's section: a vector, the name of a metadata column, or \code{FALSE} for one
+section. By default, Seurat's images or SpatialExperiment's \code{sample_id}, split where groups
+such as \code{library_id} lie on top of each other, and joined where they are fields of view that
+abut or serial sections at different z. See \link{cantons-package}.}
 
-\item{batch}{Groups whose technical differences are removed: a vector or the name of a metadata
-column. By default, the sections. \code{FALSE} for none.}
+\item{batch}{Groups that may differ technically: a vector or the name of a metadata column. By
+default, the sections, or those within a stack. A group is moved only as far as the data show
+an effect, and \code{summary()} says how far. \code{FALSE} moves none.}
 
 \item{assay, layer}{Where the counts are. In Seurat, an assay and its layer. In SpatialExperiment,
 the main or an alternative experiment and one of its assays. By default, the raw counts of one
-assay. Naming several makes them modalities.}
+assay, and never a derived one such as a sketch. Naming several makes them modalities. \code{assay}
+may also name a reduction, or \code{"ADT"} or \code{"ATAC"} for such rows among the genes.}
 
 \item{features}{The names of the features to use, or how many to select. A list gives them for
-each modality.}
+each modality. Control features are left out unless they are named.}
 
 \item{normalize}{The recipe, or one for each modality. By default it follows from the assay's
-class and name: \code{"clr"} for protein, \code{"lsi"} for chromatin, and otherwise \code{"log"}.
+class and name, and a message says how: \code{"clr"} for protein, \code{"lsi"} for chromatin, \code{"none"}
+for a reduction, and otherwise \code{"log"}.
 \itemize{
 \item \code{"log"}: \code{log1p()} of counts brought to the median depth.
 \item \code{"pearson"}: analytic Pearson residuals, with theta 100, clipped at the root of the number of
@@ -60,18 +69,27 @@ SMODEL's default algorithm remove their means, on which domains do not depend.
 \item{graph}{A symmetric, non-negative spots x spots matrix to use, as given, in place of the
 spatial graph. See \code{\link[=spatial_graph]{spatial_graph()}}.}
 
-\item{name}{Where the results go.}
+\item{name}{Where the results go. In a Seurat object it must be a syntactic name.}
 
 \item{seed}{Seed. R's own random number stream is left as it was.}
 
 \item{threads}{Number of threads; by default, all available cores. Results do not depend on it.}
 
 \item{verbose}{Whether to show progress on long work.}
+
+\item{cell_types}{Each spot's cell type (a vector, or the name of a metadata column), or its
+proportions of types (a spots x types matrix). They are a further modality beside expression.
+With \code{x = NULL}, domains are found from them alone.}
+
+\item{scale}{The width of the smallest structure to keep, in the units of the positions. Raise it
+for broad regions, and lower it for vessels and small nests. By default it is read from the
+data, and \code{summary()} gives it.}
 }
 \value{
 For an object, the object with the metadata columns \verb{<name>_domain} and
 \verb{<name>_confidence}, the reduction \verb{<name>} and the fit, which \code{\link[=get_fit]{get_fit()}} returns. A third
-column, \verb{<name>_key}, ties each spot to that fit through subsets, renamings and merges. For a
+column, \verb{<name>_key}, ties each spot to that fit through subsets, renamings and merges.
+\verb{<name>_sample} holds the sections, if \code{sample} gave others than the object's own. For a
 list of objects, the list. For matrices or a cohort, the \link{cantons_fit}.
 }
 \description{

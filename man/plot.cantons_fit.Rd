@@ -11,11 +11,13 @@
 
 \item{type}{What to show. The default is the first of these that the fit has.
 \itemize{
-\item \code{"evidence"}: the score of each number of domains that was tried, with the chosen number and
-the two runners-up. Only for \code{n_domains = "auto"}.
+\item \code{"evidence"}: the score of each number of domains that was tried, with the coarse, automatic
+and fine levels. Only where the number was chosen from the data.
 \item \code{"weights"}: the weight of each view, overall and, for SMODEL, in each domain.
 \item \code{"convergence"}: the objective at each iteration.
 \item \code{"domains"}: the map of \code{\link[=plot_domains]{plot_domains()}}.
+\item \code{"sections"}: each domain's share of each section, with how far each section was moved and
+which domains follow depth.
 }}
 
 \item{...}{For \code{"domains"}, passed to \code{\link[=plot_domains]{plot_domains()}}.}

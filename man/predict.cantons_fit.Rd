@@ -16,6 +16,7 @@
   name = NULL,
   threads = NULL,
   verbose = interactive(),
+  cell_types = NULL,
   ...
 )
 }
@@ -25,17 +26,21 @@
 \item{newdata}{Anything that \code{\link[=find_domains]{find_domains()}} takes as \code{x}.}
 
 \item{coords}{Positions: a spots x 2 or 3 matrix or data frame, the names of metadata columns, or
-the name of a reduction. By default, the object's own.}
+the name of a reduction. By default, the object's own. A table's index column is ignored, and a
+third column beside \code{x} and \code{y} must be named like \code{z}.}
 
-\item{sample}{Each spot's section: a vector or the name of a metadata column. By default,
-Seurat's images or SpatialExperiment's \code{sample_id}.}
+\item{sample}{Each spot's section: a vector, the name of a metadata column, or \code{FALSE} for one
+section. By default, Seurat's images or SpatialExperiment's \code{sample_id}, split where groups
+such as \code{library_id} lie on top of each other, and joined where they are fields of view that
+abut or serial sections at different z. See \link{cantons-package}.}
 
-\item{batch}{As in \code{\link[=find_domains]{find_domains()}}: each group is shifted so that it lies over the fit's spots.
-\code{FALSE} takes the new values as directly comparable.}
+\item{batch}{As in \code{\link[=find_domains]{find_domains()}}: each group is moved towards the fit's spots as far as
+the data show a technical effect. \code{FALSE} takes the new values as directly comparable.}
 
 \item{assay, layer}{Where the counts are. In Seurat, an assay and its layer. In SpatialExperiment,
 the main or an alternative experiment and one of its assays. By default, the raw counts of one
-assay. Naming several makes them modalities.}
+assay, and never a derived one such as a sketch. Naming several makes them modalities. \code{assay}
+may also name a reduction, or \code{"ADT"} or \code{"ATAC"} for such rows among the genes.}
 
 \item{graph}{A symmetric, non-negative spots x spots matrix to use, as given, in place of the
 spatial graph. See \code{\link[=spatial_graph]{spatial_graph()}}.}
@@ -46,18 +51,21 @@ spatial graph. See \code{\link[=spatial_graph]{spatial_graph()}}.}
 
 \item{verbose}{Whether to show progress on long work.}
 
+\item{cell_types}{The new spots' cell types, if the fit used any. By default, the same column.}
+
 \item{...}{Must be empty.}
 }
 \value{
 For an object, the object with the metadata columns \verb{<name>_domain} and
 \verb{<name>_confidence}, the reduction \verb{<name>} and the fit, which \code{\link[=get_fit]{get_fit()}} returns. A third
-column, \verb{<name>_key}, ties each spot to that fit through subsets, renamings and merges. For a
+column, \verb{<name>_key}, ties each spot to that fit through subsets, renamings and merges.
+\verb{<name>_sample} holds the sections, if \code{sample} gave others than the object's own. For a
 list of objects, the list. For matrices or a cohort, the \link{cantons_fit}.
 }
 \description{
 The new section gets the fit's normalisation, loadings and smoothing, and each spot the domain
 that it then resembles most. Features are matched by name, and at least half of the fit's must be
-there.
+there. Tissue unlike any that the fit saw gets a low confidence.
 }
 \details{
 An object is read as the fit's was: from the same assay and layer, and with the same columns for

@@ -8,7 +8,7 @@ run_graphpca(
   x,
   n_domains = NULL,
   rank = NULL,
-  lambda = 0.5,
+  lambda = "auto",
   lambda_expression = 0,
   k_spatial = 6,
   k_expression = 10,
@@ -34,13 +34,15 @@ section; or a \code{\link[=cohort]{cohort()}}.}
 
 \item{n_domains}{The number of domains, \code{"auto"}, or \code{NULL} for the embedding alone.}
 
-\item{rank}{Number of components, up to 500. The default is 50.}
+\item{rank}{Number of components, up to 500. The default is 50. More keep finer
+patterns, and more noise.}
 
-\item{lambda}{Strength of the spatial smoothing, or \code{"auto"} to read it from the data as
-\code{\link[=find_domains]{find_domains()}} does.}
+\item{lambda}{Strength of the spatial smoothing. Raising it gives broader domains, and loses thin
+ones. \code{"auto"} reads it from the data, and never goes below the paper's 0.5, which suits spots
+and leaves single cells speckled.}
 
 \item{lambda_expression}{Strength of smoothing over each spot's \code{k_expression} nearest spots in
-expression.}
+expression. Raising it draws like spots together, wherever they lie.}
 
 \item{k_spatial, k_expression}{Number of neighbours in each graph.}
 
@@ -48,27 +50,32 @@ expression.}
 authors' tutorials do.}
 
 \item{coords}{Positions: a spots x 2 or 3 matrix or data frame, the names of metadata columns, or
-the name of a reduction. By default, the object's own.}
+the name of a reduction. By default, the object's own. A table's index column is ignored, and a
+third column beside \code{x} and \code{y} must be named like \code{z}.}
 
-\item{sample}{Each spot's section: a vector or the name of a metadata column. By default,
-Seurat's images or SpatialExperiment's \code{sample_id}.}
+\item{sample}{Each spot's section: a vector, the name of a metadata column, or \code{FALSE} for one
+section. By default, Seurat's images or SpatialExperiment's \code{sample_id}, split where groups
+such as \code{library_id} lie on top of each other, and joined where they are fields of view that
+abut or serial sections at different z. See \link{cantons-package}.}
 
-\item{batch}{Groups whose technical differences are removed: a vector or the name of a metadata
-column. By default, the sections. \code{FALSE} for none.}
+\item{batch}{Groups that may differ technically: a vector or the name of a metadata column. By
+default, the sections, or those within a stack. A group is moved only as far as the data show
+an effect, and \code{summary()} says how far. \code{FALSE} moves none.}
 
 \item{assay, layer}{Where the counts are. In Seurat, an assay and its layer. In SpatialExperiment,
 the main or an alternative experiment and one of its assays. By default, the raw counts of one
-assay. Naming several makes them modalities.}
+assay, and never a derived one such as a sketch. Naming several makes them modalities. \code{assay}
+may also name a reduction, or \code{"ADT"} or \code{"ATAC"} for such rows among the genes.}
 
 \item{features}{The names of the features to use, or how many to select. A list gives them for
-each modality.}
+each modality. Control features are left out unless they are named.}
 
 \item{normalize}{The recipe: \code{"pearson"} by default, or another of those in \code{\link[=find_domains]{find_domains()}}.}
 
 \item{graph}{A symmetric, non-negative spots x spots matrix to use, as given, in place of the
 spatial graph. See \code{\link[=spatial_graph]{spatial_graph()}}.}
 
-\item{name}{Where the results go.}
+\item{name}{Where the results go. In a Seurat object it must be a syntactic name.}
 
 \item{seed}{Seed. R's own random number stream is left as it was.}
 
@@ -79,20 +86,24 @@ spatial graph. See \code{\link[=spatial_graph]{spatial_graph()}}.}
 \value{
 For an object, the object with the metadata columns \verb{<name>_domain} and
 \verb{<name>_confidence}, the reduction \verb{<name>} and the fit, which \code{\link[=get_fit]{get_fit()}} returns. A third
-column, \verb{<name>_key}, ties each spot to that fit through subsets, renamings and merges. For a
+column, \verb{<name>_key}, ties each spot to that fit through subsets, renamings and merges.
+\verb{<name>_sample} holds the sections, if \code{sample} gave others than the object's own. For a
 list of objects, the list. For matrices or a cohort, the \link{cantons_fit}.
 }
 \description{
-Minimises \eqn{\|X - ZW^T\|^2 + \lambda\,tr(Z^T L Z)} over the embedding \eqn{Z} and orthonormal
+Use it for a spatial embedding with one setting that you can explain, or for denoised
+expression. For domains alone, \code{\link[=find_domains]{find_domains()}} is more accurate.
+}
+\details{
+It minimises \eqn{\|X - ZW^T\|^2 + \lambda\,tr(Z^T L Z)} over the embedding \eqn{Z} and
+orthonormal
 loadings \eqn{W}, where \eqn{L} is the Laplacian of the spatial graph, and then runs k-means on
 \eqn{Z}. The solution is the closed form, reached without forming any spots x spots matrix.
 \code{lambda = 0} is PCA.
-}
-\details{
+
 By default, genes seen in 20 spots or more (2\% of the spots, in small tissue) become analytic
 Pearson residuals, the 3,000 that are most significant in \code{\link[=spatial_genes]{spatial_genes()}} are kept, and each is
-scaled to mean zero and unit variance in each batch. Each batch's embedding is then shifted so
-that like domains coincide, even where one section lacks some.
+scaled to mean zero and unit variance once any batch effect is removed.
 }
 \examples{
 tissue <- simulate_tissue()

@@ -8,7 +8,7 @@ run_jgrnmf(
   x,
   n_domains = NULL,
   rank = NULL,
-  alpha_spatial = 1.5,
+  alpha_spatial = "auto",
   alpha_expression = 0.1,
   k_spatial = 6,
   k_max = 20,
@@ -41,12 +41,15 @@ section; or a \code{\link[=cohort]{cohort()}}.}
 
 \item{n_domains}{The number of domains, \code{"auto"}, or \code{NULL} for the embedding alone.}
 
-\item{rank}{Number of factors, up to 500. The default is 20.}
+\item{rank}{Number of factors, up to 500. The default is 20. More split programmes into narrower
+ones.}
 
-\item{alpha_spatial}{Weight of the spatial graph, or \code{"auto"} to read it from the data as
-\code{\link[=find_domains]{find_domains()}} does.}
+\item{alpha_spatial}{Weight of the spatial graph. Raising it gives smoother factors. \code{"auto"}
+reads it from the data, and never goes below 1.5, which suits spots and leaves single cells
+speckled.}
 
-\item{alpha_expression}{Weight of the expression graph.}
+\item{alpha_expression}{Weight of the expression graph. Raising it draws like spots together,
+wherever they lie.}
 
 \item{k_spatial}{Number of spatial neighbours.}
 
@@ -82,20 +85,25 @@ on sparse data.}
 spots). By default both are uniform random numbers.}
 
 \item{coords}{Positions: a spots x 2 or 3 matrix or data frame, the names of metadata columns, or
-the name of a reduction. By default, the object's own.}
+the name of a reduction. By default, the object's own. A table's index column is ignored, and a
+third column beside \code{x} and \code{y} must be named like \code{z}.}
 
-\item{sample}{Each spot's section: a vector or the name of a metadata column. By default,
-Seurat's images or SpatialExperiment's \code{sample_id}.}
+\item{sample}{Each spot's section: a vector, the name of a metadata column, or \code{FALSE} for one
+section. By default, Seurat's images or SpatialExperiment's \code{sample_id}, split where groups
+such as \code{library_id} lie on top of each other, and joined where they are fields of view that
+abut or serial sections at different z. See \link{cantons-package}.}
 
-\item{batch}{Groups whose technical differences are removed: a vector or the name of a metadata
-column. By default, the sections. \code{FALSE} for none.}
+\item{batch}{Groups that may differ technically: a vector or the name of a metadata column. By
+default, the sections, or those within a stack. A group is moved only as far as the data show
+an effect, and \code{summary()} says how far. \code{FALSE} moves none.}
 
 \item{assay, layer}{Where the counts are. In Seurat, an assay and its layer. In SpatialExperiment,
 the main or an alternative experiment and one of its assays. By default, the raw counts of one
-assay. Naming several makes them modalities.}
+assay, and never a derived one such as a sketch. Naming several makes them modalities. \code{assay}
+may also name a reduction, or \code{"ADT"} or \code{"ATAC"} for such rows among the genes.}
 
 \item{features}{The names of the features to use, or how many to select. A list gives them for
-each modality.}
+each modality. Control features are left out unless they are named.}
 
 \item{normalize}{The recipe: \code{"proportion"} by default, or another of those in \code{\link[=find_domains]{find_domains()}}
 that gives no negative values.}
@@ -103,7 +111,7 @@ that gives no negative values.}
 \item{graph}{A symmetric, non-negative spots x spots matrix to use, as given, in place of the
 spatial graph. See \code{\link[=spatial_graph]{spatial_graph()}}.}
 
-\item{name}{Where the results go.}
+\item{name}{Where the results go. In a Seurat object it must be a syntactic name.}
 
 \item{seed}{Seed. R's own random number stream is left as it was.}
 
@@ -114,18 +122,22 @@ spatial graph. See \code{\link[=spatial_graph]{spatial_graph()}}.}
 \value{
 For an object, the object with the metadata columns \verb{<name>_domain} and
 \verb{<name>_confidence}, the reduction \verb{<name>} and the fit, which \code{\link[=get_fit]{get_fit()}} returns. A third
-column, \verb{<name>_key}, ties each spot to that fit through subsets, renamings and merges. For a
+column, \verb{<name>_key}, ties each spot to that fit through subsets, renamings and merges.
+\verb{<name>_sample} holds the sections, if \code{sample} gave others than the object's own. For a
 list of objects, the list. For matrices or a cohort, the \link{cantons_fit}.
 }
 \description{
-Minimises \eqn{\|X - WH\|^2 + \alpha_e\,tr(H L_e H^T) + \alpha_s\,tr(H L_s H^T)} over
+Use it for gene programmes: non-negative factors that add up, each with its own map. For domains
+alone, \code{\link[=find_domains]{find_domains()}} is more accurate.
+}
+\details{
+It minimises \eqn{\|X - WH\|^2 + \alpha_e\,tr(H L_e H^T) + \alpha_s\,tr(H L_s H^T)} over
 non-negative \eqn{W} and \eqn{H}, and then runs k-means on \eqn{H}. \eqn{L_e} is the Laplacian of
 \code{\link[=adaptive_graph]{adaptive_graph()}} on 50 principal components, and \eqn{L_s} that of the mutual nearest
 neighbours in space.
-}
-\details{
+
 By default each spot's counts become proportions, the 2,000 genes with the highest variance are
-kept, and each is scaled in each batch.
+kept, and each is scaled.
 }
 \examples{
 tissue <- simulate_tissue()

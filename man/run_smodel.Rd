@@ -37,17 +37,20 @@ run_smodel(
 disk); a named list of such matrices, one for each modality; a list of objects, one for each
 section; or a \code{\link[=cohort]{cohort()}}.}
 
-\item{n_domains}{The number of domains (up to 200), \code{"auto"}, or \code{NULL} for the embedding alone.}
+\item{n_domains}{The number of domains (up to 200), \code{"auto"}, or \code{NULL} for the embedding alone.
+\code{"coarse"} and \code{"fine"} are the most stable numbers well below and above that of \code{"auto"}.}
 
 \item{base}{Base clusterings from any tool: the names of metadata columns, or a data frame with a
 row for each spot. \code{NA} is allowed. With \code{NULL} they are made as in \code{\link[=find_domains]{find_domains()}}.}
 
 \item{rank}{Size of the embedding, up to 500. The default is 20.}
 
-\item{lambda}{Strength of the two graphs together. By default it is \code{"auto"}, read from the data
+\item{lambda}{Strength of the two graphs together. Raising it gives broader domains. By default
+it is \code{"auto"}, read from the data
 as in \code{\link[=find_domains]{find_domains()}}. For \code{"published"} it is the authors' 10, or 1 below 1,500 spots.}
 
-\item{beta}{The ensemble's share of that strength. The default is 0.3 with your own \code{base}, and
+\item{beta}{The ensemble's share of that strength. Raising it follows \code{base} more closely. The
+default is 0.3 with your own \code{base}, and
 otherwise 0.02. For \code{"published"} it is the authors' 0.2, or 0.9 below 1,500 spots.}
 
 \item{anchors}{For \code{"published"}, the number of anchors in each view.}
@@ -69,23 +72,29 @@ ensemble is the plain co-association.}
 stop.}
 
 \item{coords}{Positions: a spots x 2 or 3 matrix or data frame, the names of metadata columns, or
-the name of a reduction. By default, the object's own.}
+the name of a reduction. By default, the object's own. A table's index column is ignored, and a
+third column beside \code{x} and \code{y} must be named like \code{z}.}
 
-\item{sample}{Each spot's section: a vector or the name of a metadata column. By default,
-Seurat's images or SpatialExperiment's \code{sample_id}.}
+\item{sample}{Each spot's section: a vector, the name of a metadata column, or \code{FALSE} for one
+section. By default, Seurat's images or SpatialExperiment's \code{sample_id}, split where groups
+such as \code{library_id} lie on top of each other, and joined where they are fields of view that
+abut or serial sections at different z. See \link{cantons-package}.}
 
-\item{batch}{Groups whose technical differences are removed: a vector or the name of a metadata
-column. By default, the sections. \code{FALSE} for none.}
+\item{batch}{Groups that may differ technically: a vector or the name of a metadata column. By
+default, the sections, or those within a stack. A group is moved only as far as the data show
+an effect, and \code{summary()} says how far. \code{FALSE} moves none.}
 
 \item{assay, layer}{Where the counts are. In Seurat, an assay and its layer. In SpatialExperiment,
 the main or an alternative experiment and one of its assays. By default, the raw counts of one
-assay. Naming several makes them modalities.}
+assay, and never a derived one such as a sketch. Naming several makes them modalities. \code{assay}
+may also name a reduction, or \code{"ADT"} or \code{"ATAC"} for such rows among the genes.}
 
 \item{features}{The names of the features to use, or how many to select. A list gives them for
-each modality.}
+each modality. Control features are left out unless they are named.}
 
 \item{normalize}{The recipe, or one for each modality. By default it follows from the assay's
-class and name: \code{"clr"} for protein, \code{"lsi"} for chromatin, and otherwise \code{"log"}.
+class and name, and a message says how: \code{"clr"} for protein, \code{"lsi"} for chromatin, \code{"none"}
+for a reduction, and otherwise \code{"log"}.
 \itemize{
 \item \code{"log"}: \code{log1p()} of counts brought to the median depth.
 \item \code{"pearson"}: analytic Pearson residuals, with theta 100, clipped at the root of the number of
@@ -100,7 +109,7 @@ SMODEL's default algorithm remove their means, on which domains do not depend.
 \item{graph}{A symmetric, non-negative spots x spots matrix to use, as given, in place of the
 spatial graph. See \code{\link[=spatial_graph]{spatial_graph()}}.}
 
-\item{name}{Where the results go.}
+\item{name}{Where the results go. In a Seurat object it must be a syntactic name.}
 
 \item{seed}{Seed. R's own random number stream is left as it was.}
 
@@ -111,11 +120,16 @@ spatial graph. See \code{\link[=spatial_graph]{spatial_graph()}}.}
 \value{
 For an object, the object with the metadata columns \verb{<name>_domain} and
 \verb{<name>_confidence}, the reduction \verb{<name>} and the fit, which \code{\link[=get_fit]{get_fit()}} returns. A third
-column, \verb{<name>_key}, ties each spot to that fit through subsets, renamings and merges. For a
+column, \verb{<name>_key}, ties each spot to that fit through subsets, renamings and merges.
+\verb{<name>_sample} holds the sections, if \code{sample} gave others than the object's own. For a
 list of objects, the list. For matrices or a cohort, the \link{cantons_fit}.
 }
 \description{
-Finds one embedding \eqn{P} for all views \eqn{X_v} by minimising
+Use it to combine your own clusterings from other tools, or to learn which modality carries
+which domain. For domains alone, \code{\link[=find_domains]{find_domains()}} takes several modalities too.
+}
+\details{
+It finds one embedding \eqn{P} for all views \eqn{X_v} by minimising
 \eqn{\sum_v \alpha_v \|X_v - B_v P\|^2 + \lambda\,tr(P (\beta L_E + (1 - \beta) L_M) P^T)}, and
 then runs k-means on it. \eqn{E} is an ensemble of base clusterings, weighted spot by spot, and
 \eqn{M} the pointwise mutual information of the spatial graph. The view weights \eqn{\alpha_v}

@@ -20,14 +20,18 @@ disk); a named list of such matrices, one for each modality; a list of objects, 
 section; or a \code{\link[=cohort]{cohort()}}.}
 
 \item{coords}{Positions: a spots x 2 or 3 matrix or data frame, the names of metadata columns, or
-the name of a reduction. By default, the object's own.}
+the name of a reduction. By default, the object's own. A table's index column is ignored, and a
+third column beside \code{x} and \code{y} must be named like \code{z}.}
 
-\item{sample}{Each spot's section: a vector or the name of a metadata column. By default,
-Seurat's images or SpatialExperiment's \code{sample_id}.}
+\item{sample}{Each spot's section: a vector, the name of a metadata column, or \code{FALSE} for one
+section. By default, Seurat's images or SpatialExperiment's \code{sample_id}, split where groups
+such as \code{library_id} lie on top of each other, and joined where they are fields of view that
+abut or serial sections at different z. See \link{cantons-package}.}
 
 \item{assay, layer}{Where the counts are. In Seurat, an assay and its layer. In SpatialExperiment,
 the main or an alternative experiment and one of its assays. By default, the raw counts of one
-assay. Naming several makes them modalities.}
+assay, and never a derived one such as a sketch. Naming several makes them modalities. \code{assay}
+may also name a reduction, or \code{"ADT"} or \code{"ATAC"} for such rows among the genes.}
 
 \item{threads}{Number of threads; by default, all available cores. Results do not depend on it.}
 

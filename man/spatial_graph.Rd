@@ -31,11 +31,14 @@ that is 1/15 or more.
 
 \item{radius}{Distance, in the units of the positions.}
 
-\item{sample}{Each spot's section: a vector or the name of a metadata column. By default,
-Seurat's images or SpatialExperiment's \code{sample_id}.}
+\item{sample}{Each spot's section: a vector, the name of a metadata column, or \code{FALSE} for one
+section. By default, Seurat's images or SpatialExperiment's \code{sample_id}, split where groups
+such as \code{library_id} lie on top of each other, and joined where they are fields of view that
+abut or serial sections at different z. See \link{cantons-package}.}
 
 \item{coords}{Positions: a spots x 2 or 3 matrix or data frame, the names of metadata columns, or
-the name of a reduction. By default, the object's own.}
+the name of a reduction. By default, the object's own. A table's index column is ignored, and a
+third column beside \code{x} and \code{y} must be named like \code{z}.}
 
 \item{threads}{Number of threads; by default, all available cores. Results do not depend on it.}
 }

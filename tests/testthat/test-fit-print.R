@@ -22,8 +22,8 @@ test_that("summary() has the domains, the settings and each component's top gene
 
 test_that("summary() says what was chosen, and what did not converge", {
   chosen <- find_domains(tissue$counts, coords = tissue$coords)
-  expect_output(print(summary(chosen)), "lambda.*chosen from the data. Runners-up: [0-9]+, [0-9]+")
-  cut_short <- suppressMessages(run_jgrnmf(tissue$counts, coords = tissue$coords, max_iter = 1))
+  expect_output(print(summary(chosen)), "scale.*from the data .coarse 2, auto 3, fine [4-9]")
+  expect_warning(cut_short <- run_jgrnmf(tissue$counts, coords = tissue$coords, max_iter = 1))
   expect_output(print(summary(cut_short)), "sigma = 0.*without converging after 1 iteration\\.")
 })
 

@@ -5,7 +5,8 @@ start <- withr::with_seed(1, {
 })
 
 jgrnmf <- function(..., x = tissue$counts, rank = 4) {
-  suppressMessages(run_jgrnmf(x, coords = tissue$coords, rank = rank, ...))
+  fit <- \() suppressMessages(run_jgrnmf(x, coords = tissue$coords, rank = rank, ...))
+  suppressWarnings(fit(), classes = "cantons_warning_unconverged")
 }
 
 test_that("the published algorithm is updates (19) and (20)", {
@@ -72,9 +73,9 @@ test_that("the settings that were chosen are recorded", {
   expect_gt(fit$params$alpha_spatial, 0)
   expect_in(fit$params$sigma, seq(0.1, 0.9, 0.1))
   expect_gt(ari(fit$domain, tissue$domain), 0.8)
-  expect_message(
+  expect_warning(
     run_jgrnmf(tissue$counts, coords = tissue$coords, max_iter = 2), "2 iterations",
-    class = "cantons_message_unconverged"
+    class = "cantons_warning_unconverged"
   )
 })
 

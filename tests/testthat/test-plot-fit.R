@@ -17,13 +17,12 @@ test_that("view weights are shown overall and by domain", {
   expect_draws(plot(fit))
 })
 
-test_that("the evidence marks the chosen number and the runners-up", {
+test_that("the evidence marks all three levels", {
   tissue <- simulate_tissue(300, 40, 3)
   fit <- find_domains(tissue$counts, coords = tissue$coords, verbose = FALSE)
   evidence <- plot(fit)$data
-  expect_equal(evidence$n_domains[evidence$verdict %in% "Chosen"], nlevels(fit$domain))
-  runners_up <- evidence$score[evidence$verdict %in% "Runner-up"]
-  expect_length(runners_up, 2)
-  expect_gte(min(runners_up), max(evidence$score[is.na(evidence$verdict)]))
+  expect_equal(evidence$n_domains[evidence$chosen], nlevels(fit$domain))
+  levels <- summary(fit)$levels
+  expect_identical(ggplot2::layer_data(plot(fit), 4)$label, paste0(names(levels), ": ", levels))
   expect_draws(plot(fit))
 })

@@ -29,3 +29,32 @@ test_that("the test for structure looks only at the features that were named", {
     class = "cantons_message_no_structure"
   )
 })
+
+test_that("a gradient of depth alone is one domain", {
+  tissue <- simulate_tissue(2500, 100, layout = "none", resolution = "cell", depth = 300)
+  share <- rep(5^-(tissue$coords[, "x"] / max(tissue$coords)), diff(tissue$counts@p))
+  tissue$counts@x <- withr::with_seed(1, as.double(stats::rbinom(share, tissue$counts@x, share)))
+  expect_identical(
+    levels(suppressMessages(find_domains(tissue$counts, coords = tissue$coords))$domain), "1"
+  )
+})
+
+test_that("coarse and fine lie on either side, with or without a refit", {
+  tissue <- simulate_tissue(1000, n_domains = 6, layout = "blobs")
+  fit <- find_domains(tissue$counts, coords = tissue$coords)
+  levels <- summary(fit)$levels
+  expect_false(is.unsorted(levels, strictly = TRUE))
+  for (level in c("coarse", "fine")) {
+    again <- cluster_domains(fit, level)
+    expect_identical(nlevels(again$domain), levels[[level]])
+    expect_identical(
+      find_domains(tissue$counts, level, coords = tissue$coords)$domain, again$domain
+    )
+  }
+})
+
+test_that("the ladder grows past its first top for many regions", {
+  tissue <- simulate_tissue(6000, 400, 30, layout = "blobs", effect = 3)
+  fit <- find_domains(tissue$counts, coords = tissue$coords)
+  expect_gt(ari(fit$domain, tissue$domain), 0.85)
+})

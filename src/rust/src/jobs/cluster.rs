@@ -3,7 +3,7 @@
 use cantons_core::cluster::{self, Bases};
 use cantons_core::{Block, Result, Run};
 
-use crate::output::Output;
+use crate::output::{named, Output};
 use crate::parse::{record, Indices};
 
 fn labels(clusterings: Vec<Indices>) -> Vec<Vec<u32>> {
@@ -27,10 +27,11 @@ pub fn nearest_centres(job: Nearest, _: &Run) -> Result<Output> {
     Ok(cluster::nearest_centres(&job.points, &job.centres).into())
 }
 
-record!(Draw { points: Block, count: usize, start: usize, lowest: usize, highest: usize });
+record!(Draw<'a> { points: Block, count: usize, start: usize, levels: &'a [i32] });
 
 pub fn base_clusterings(job: Draw, run: &Run) -> Result<Output> {
-    let bases = Bases { count: job.count, start: job.start, levels: job.lowest..job.highest + 1 };
+    let levels = job.levels.iter().map(|&level| level as usize).collect();
+    let bases = Bases { count: job.count, start: job.start, levels };
     Ok(cluster::base_clusterings(&job.points, &bases, run)?.into_iter().collect())
 }
 
@@ -44,4 +45,11 @@ record!(Agreement<'a> { left: Vec<Indices<'a>>, right: Vec<Indices<'a>> });
 
 pub fn agreement(job: Agreement, _: &Run) -> Result<Output> {
     Ok(cluster::agreement(&labels(job.left), &labels(job.right)).into())
+}
+
+record!(Discriminate<'a> { known: Block, labels: Indices<'a>, points: Block });
+
+pub fn discriminate(job: Discriminate, _: &Run) -> Result<Output> {
+    let verdicts = cluster::discriminate(&job.known, &job.labels.labels(), &job.points)?;
+    Ok(named!(labels = verdicts.labels, margins = verdicts.margins))
 }

@@ -11,16 +11,20 @@ record!(Components<'a> { view: View<'a>, penalty: Penalty<'a>, rank: usize, tol:
 
 /// The leading loadings under the penalty, and the view's scores on them, smoothed unless rough.
 pub fn components(job: Components, run: &Run) -> Result<Output> {
-    let ((spectrum, squared_norm, scores), laplacian) = job.view.with(run, |x, derived| {
-        let laplacian = job.penalty.laplacian(x.n_spots())?.rough(job.rough);
-        let components = match derived {
-            None => graphpca::components(x, &laplacian, job.rank, job.tol, run)?,
-            Some(derived) => graphpca::derived_components(derived, job.rank, job.tol, run)?,
-        };
-        Ok((components, laplacian))
-    })?;
+    let (((spectrum, squared_norm, scores), means), laplacian) =
+        job.view.with(run, |x, derived| {
+            let laplacian = job.penalty.laplacian(x.n_spots())?.rough(job.rough);
+            let components = match derived {
+                None => (
+                    graphpca::components(x, &laplacian, job.rank, job.tol, run)?,
+                    vec![0.0; x.n_features()],
+                ),
+                Some(derived) => graphpca::derived_components(derived, job.rank, job.tol, run)?,
+            };
+            Ok((components, laplacian))
+        })?;
     let scores = if job.rough { scores } else { laplacian.smooth(scores, run)? };
-    Ok(named!(spectrum = spectrum, squared_norm = squared_norm, scores = scores))
+    Ok(named!(spectrum = spectrum, squared_norm = squared_norm, scores = scores, means = means))
 }
 
 record!(Gram<'a> { view: View<'a>, penalty: Penalty<'a>, rough: bool });
@@ -40,16 +44,6 @@ record!(GramLoadings { gram: Block, rank: usize, tol: f64 });
 
 pub fn gram_loadings(job: GramLoadings, run: &Run) -> Result<Output> {
     Ok(graphpca::gram_loadings(&job.gram, job.rank, job.tol, run)?.into())
-}
-
-record!(Project<'a> { view: View<'a>, loadings: Block });
-
-pub fn project(job: Project, run: &Run) -> Result<Output> {
-    let scores = job.view.with(run, |x, derived| match derived {
-        None => Ok(x.times(&job.loadings)),
-        Some(derived) => derived.times(&job.loadings, run),
-    });
-    Ok(scores?.into())
 }
 
 kinds! {

@@ -7,6 +7,7 @@ mod factorize;
 mod geometry;
 mod graph;
 mod matrix;
+mod project;
 mod sample;
 mod smodel;
 mod stats;
@@ -30,7 +31,9 @@ pub fn dispatch<'a>(job: &str, arguments: &'a Value<'a>, run: &Run) -> Parsed<Re
     jobs! {
         cluster::{kmeans, nearest_centres, gaussian_mixture, base_clusterings, consensus, agreement},
         draw::{paint, nearest_offsets},
-        factorize::{components, gram, gram_loadings, project, nmf, nmf_scores},
+        cluster::{discriminate},
+        factorize::{components, gram, gram_loadings, nmf, nmf_scores},
+        project::{project, encode},
         geometry::{patches, contacts, border_distances},
         graph::{curve_order, spatial_graph, grain_graph, renumber_graph, smooth},
         graph::{expression_neighbours, adaptive_graph},

@@ -19,15 +19,22 @@ pub struct Bases {
     pub count: usize,
     /// Clusters to start from.
     pub start: usize,
-    /// The numbers of clusters at which labels are wanted.
-    pub levels: Range<usize>,
+    /// The numbers of clusters at which labels are wanted, in ascending order.
+    pub levels: Vec<usize>,
 }
 
-/// A base sees this many of the leading columns, or more.
+/// A base sees between these numbers of the leading columns, or more for many clusters.
 const FEWEST_DIMS: usize = 8;
+const USUAL_DIMS: usize = 20;
 /// The largest logarithm by which a column is stretched or shrunk.
 const STRETCH: f32 = 0.87;
 const RIDGE: f64 = 0.05;
+/// A base is fitted on this many spots for each cluster that it starts from, and on no fewer in all.
+const SPOTS_PER_CLUSTER: usize = 80;
+const FEWEST_SPOTS: usize = 4000;
+/// The mixture settles each time that this share of its clusters is left. Settling after every
+/// merge would cost the square of their number.
+const SETTLE_AT: f64 = 0.85;
 
 /// A random distortion of an embedding whose columns come in order of importance.
 struct Lens {
@@ -37,8 +44,9 @@ struct Lens {
 }
 
 impl Lens {
-    fn random(dims: usize, rng: &mut impl Rng) -> Self {
-        let dims = rng.random_range(dims.min(FEWEST_DIMS)..=dims);
+    fn random(columns: usize, clusters: usize, rng: &mut impl Rng) -> Self {
+        let fewest = FEWEST_DIMS.max(clusters * 2 / 3).min(columns);
+        let dims = rng.random_range(fewest..=USUAL_DIMS.max(clusters).min(columns));
         let stretch = (0..dims).map(|_| rng.random_range(-STRETCH..STRETCH).exp()).collect();
         Self { stretch, radial: rng.random_range(0.0..=0.5) }
     }
@@ -69,9 +77,13 @@ pub fn base_clusterings(view: &Block, bases: &Bases, run: &Run) -> Result<Vec<Ve
 }
 
 fn one_base(view: &Block, bases: &Bases, rng: &mut impl Rng, run: &Run) -> Result<Vec<Vec<u32>>> {
-    let lens = Lens::random(view.cols(), rng);
+    let lens = Lens::random(view.cols(), bases.levels[bases.levels.len() / 2], rng);
     let size_power = rng.random_range(0.5..=1.0);
-    let mut sample = lens.apply(view, &even_sample(view.rows(), run.thresholds.base_sample));
+    let size = (SPOTS_PER_CLUSTER * bases.start).max(FEWEST_SPOTS).min(run.thresholds.base_sample);
+    // Each base takes other spots, so that together they see a rare domain whole.
+    let offset = rng.random_range(0..(view.rows() / size).max(1));
+    let rows: Vec<usize> = even_sample(view.rows(), size).iter().map(|row| row + offset).collect();
+    let mut sample = lens.apply(view, &rows);
     let origin = sample.mean();
     sample.subtract(&origin);
 
@@ -79,18 +91,23 @@ fn one_base(view: &Block, bases: &Bases, rng: &mut impl Rng, run: &Run) -> Resul
     let start = lloyd(std::slice::from_ref(&sample), centres, 10, run)?;
     let mut mixture = Mixture::new(&sample, &start.labels, bases.start, RIDGE);
     let mut classifiers = Vec::new();
-    for level in (bases.levels.start..=bases.start).rev() {
+    let mut settled = usize::MAX;
+    for level in (bases.levels[0]..=bases.start).rev() {
         run.check()?;
         if level < bases.start {
             mixture.merge(size_power)?;
         }
-        (0..if level == bases.start { 5 } else { 3 }).try_for_each(|_| mixture.step())?;
-        if bases.levels.contains(&level) {
+        let wanted = bases.levels.contains(&level);
+        if wanted || level as f64 <= SETTLE_AT * settled as f64 {
+            (0..if level == bases.start { 5 } else { 3 }).try_for_each(|_| mixture.step())?;
+            settled = level;
+        }
+        if wanted {
             classifiers.push(mixture.classifier()?);
         }
     }
     let label_all = |classifier: &Classifier| {
-        if view.rows() <= run.thresholds.base_sample {
+        if view.rows() <= size {
             return classifier.classify(&sample);
         }
         let label = |rows: Range<usize>| {
@@ -117,7 +134,7 @@ mod tests {
         let centre = |i: usize, j: usize| if j == group(i) { 50.0 } else { 20.0 };
         let view = Block::from_fn(n, 4, |i, j| centre(i, j) + noise.row(i)[j]);
         let run = Run::with_thresholds(0, Thresholds { base_sample: 300, ..Default::default() });
-        let bases = Bases { count: 4, start: 6, levels: 3..4 };
+        let bases = Bases { count: 4, start: 6, levels: vec![3] };
         let clusterings = base_clusterings(&view, &bases, &run).unwrap();
         assert_eq!(clusterings.len(), 4);
         for labels in clusterings {

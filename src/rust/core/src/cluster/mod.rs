@@ -2,12 +2,14 @@
 
 mod bases;
 mod consensus;
+mod discriminant;
 mod kmeans;
 mod mixture;
 mod tiles;
 
 pub use bases::{base_clusterings, Bases};
 pub use consensus::{agreement, consensus, Clusterings};
+pub use discriminant::{discriminate, Verdicts};
 pub use kmeans::{kmeans, nearest_centres};
 pub use mixture::gaussian_mixture;
 

@@ -69,37 +69,39 @@ pub fn components(
     Ok((spectrum, x.squared_norm(), scores))
 }
 
-/// Centred rows of a derived matrix, weighted to stand for all: an even sample that fits in 160 MB.
-fn sample_of(derived: &dyn Derived, run: &Run) -> Result<Operator> {
+/// Centred rows of a derived matrix, weighted to stand for all: an even sample that fits in 160 MB,
+/// and its means.
+fn sample_of(derived: &dyn Derived, run: &Run) -> Result<(Operator, Vec<f32>)> {
     let n = derived.base().n_spots();
     let mut rows =
         derived.rows(&even_sample(n, 40_000_000 / derived.base().n_features().max(1000)), run)?;
-    rows.centre();
+    let means = rows.centre();
     let weight = (n as f32 / rows.rows() as f32).sqrt();
     rows.update_rows(|_, row| row.iter_mut().for_each(|x| *x *= weight));
-    Ok(Operator::Dense(rows))
+    Ok((Operator::Dense(rows), means))
 }
 
-/// Plain principal components, with centred scores.
+/// Plain principal components, and the features' means on which the scores are centred.
 pub fn derived_components(
     derived: &dyn Derived,
     rank: usize,
     tolerance: f64,
     run: &Run,
-) -> Result<Components> {
-    let sample = sample_of(derived, run)?;
+) -> Result<(Components, Vec<f32>)> {
+    let (sample, means) = sample_of(derived, run)?;
     let (spectrum, squared_norm, mut scores) =
         components(&sample, &no_graph(sample.n_spots()), rank, tolerance, run)?;
     if scores.rows() < derived.base().n_spots() {
-        scores = derived.times(&Block::from_mat(spectrum.vectors.as_ref()), run)?;
-        scores.centre();
+        let loadings = Block::from_mat(spectrum.vectors.as_ref());
+        scores = derived.times(&loadings, run)?;
+        scores.shift(-1.0, Block::from_fn(1, means.len(), |_, j| means[j]).times(&loadings).row(0));
     }
-    Ok((spectrum, squared_norm, scores))
+    Ok(((spectrum, squared_norm, scores), means))
 }
 
 /// The centred `X' X`, and its trace.
 pub fn derived_gram(derived: &dyn Derived, run: &Run) -> Result<(Block, f64)> {
-    let sample = sample_of(derived, run)?;
+    let (sample, _) = sample_of(derived, run)?;
     Ok((gram(&sample, &no_graph(sample.n_spots()), run)?, sample.squared_norm()))
 }
 

@@ -10,6 +10,7 @@ mod pack;
 mod pooled;
 mod source;
 mod summary;
+mod temper;
 mod transform;
 
 pub use derived::Derived;
@@ -19,4 +20,5 @@ pub use pack::{project, Layout, Scaling};
 pub use pooled::Pooled;
 pub use source::{Column, Compressed, OwnedColumns, Part, Source, Storage};
 pub use summary::{summarize, Findings, Moments, Summary};
+pub use temper::Temper;
 pub use transform::{Recipe, Transform};

@@ -1,0 +1,48 @@
+# Labelling any spots after some that have labels.
+
+# list(labels, confidence), by linear discriminants. `known` is list(points, labels).
+discriminate <- function(points, known, graph, run) {
+  classes <- sort(unique(known$labels))
+  found <- call_core(
+    "discriminate",
+    known = known$points, labels = match(known$labels, classes), points = points, run = run
+  )
+  # Smoothed spots are far from Gaussian, so the odds are much less sure than they claim.
+  confidence <- tanh(found$margins / tuning$odds_temperature)
+  labels <- classes[found$labels]
+  if (!is.null(graph)) {
+    # Errors gather at borders.
+    agreement <- neighbour_agreement(labels, graph)
+    confidence <- confidence * ifelse(diff(graph@p) > 0, (1 + agreement) / 2, 1)
+  }
+  list(labels = labels, confidence = confidence)
+}
+
+# Labels all `points` after the consensus of those in `rows`. A domain that the discriminants would
+# lose keeps its spots.
+extend_labels <- function(points, rows, labels, graph, run) {
+  clusters <- discriminate(
+    points, list(points = take_rows(points, rows), labels = labels), graph, run
+  )
+  for (attempt in seq_len(3)) {
+    lost <- tabulate(clusters$labels, max(labels))[labels] == 0
+    clusters$labels[rows[lost]] <- labels[lost]
+    clusters$confidence[rows[lost]] <- 0
+  }
+  clusters
+}
+
+# From one for points that lie among the `known` ones of their label, to zero far from them.
+familiarity <- function(points, labels, known) {
+  within <- within_scatter(known$points, known$labels) / nrow(known$points)
+  ridge <- diag(0.05 * mean(diag(within)) + 1e-9, ncol(within))
+  unit <- backsolve(chol(within + ridge), diag(ncol(within)))
+  classes <- sort(unique(known$labels))
+  centres <- group_means(known$points, known$labels)
+  distance <- \(points, labels) {
+    rowSums(((points - centres[match(labels, classes), , drop = FALSE]) %*% unit)^2)
+  }
+  usual <- tapply(distance(known$points, known$labels), known$labels, stats::quantile, 0.95)
+  usual <- pmax(usual, stats::median(usual), 1e-9)
+  pmin(as.vector(usual)[match(labels, classes)] / distance(points, labels), 1)^2
+}

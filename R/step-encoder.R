@@ -1,0 +1,158 @@
+# From views to the one set of scores that find_domains() smooths. Each modality gives up to two
+# *parts*, whose errors differ: its components with their outliers reined in, and components of its
+# counts pooled with their neighbours' before any transform. A logarithm of single sparse counts
+# mostly measures depth, and a root of pooled counts does not.
+
+# Returns list(parts, unpooled, scores, weights, loadings). Each part has its `modality`,
+# `loadings`, `temper`, `centres` and `rotation`, and a pooled one its own `record`, `share` and
+# `means`. `scores %*% unpooled` is what the first parts alone give, in which nothing is blurred.
+learn_encoder <- function(study, views, graph, run) {
+  most <- if (n_spots(study) >= tuning$wide_spots) tuning$most_rank else tuning$rank
+  reduced <- lapply(views, \(view) reduce_view(study, view, most, run, standard_penalty(graph)))
+  rank <- max(vapply(reduced, \(view) useful_rank(view$scores, graph), numeric(1)))
+  weights <- view_priors(reduced, graph)
+  parts <- Map(
+    \(view, reduced) modality_parts(study, view, reduced, rank, graph, run), views, reduced
+  )
+  halves <- lapply(
+    1:2, \(half) join_parts(study, lapply(parts, `[[`, half), weights, rank, graph, run)
+  )
+
+  # A rotation loses nothing, and puts the strongest patterns first.
+  stacked <- cbind(halves[[1]]$scores, halves[[2]]$scores)
+  axes <- principal_axes(smooth_over(stacked, standard_penalty(graph), run))
+  is_first <- seq_len(ncol(stacked)) <= ncol(halves[[1]]$scores)
+  rotate <- function(half, rows) {
+    lapply(
+      half$parts,
+      \(part) replace(part, "rotation", list(part$rotation %*% axes[rows, , drop = FALSE]))
+    )
+  }
+  scores <- stacked %*% axes
+  maps <- least_squares_maps(list(scores), 1)[[1]]
+  list(
+    parts = c(rotate(halves[[1]], is_first), rotate(halves[[2]], !is_first)), weights = weights,
+    unpooled = t(axes[is_first, , drop = FALSE]),
+    scores = fill_empty(scores, empty_spots(views), graph),
+    loadings = lapply(reduced, \(view) view$scale * view$loadings %*% crossprod(view$scores, maps))
+  )
+}
+
+# list(parts, scores): one part of each modality, weighted and reduced together by GraphPCA.
+join_parts <- function(study, parts, weights, rank, graph, run) {
+  sizes <- sqrt(weights) / vapply(parts, \(part) root_mean_square(part$scores), numeric(1))
+  stacked <- do.call(cbind, unname(Map(\(part, size) size * part$scores, parts, sizes)))
+  rank <- if (rank > tuning$rank) rank else tuning$part_rank
+  joint <- principal_scores(study, stacked, rank, run, standard_penalty(graph))
+  owner <- rep(seq_along(parts), vapply(parts, \(part) ncol(part$scores), integer(1)))
+  finish <- function(part, i) {
+    part$rotation <- sizes[[i]] * joint$loadings[owner == i, , drop = FALSE]
+    part[names(part) != "scores"]
+  }
+  list(parts = unname(Map(finish, parts, seq_along(parts))), scores = joint$scores)
+}
+
+# As many components as hold most of the pattern in space: more where there are many regions.
+useful_rank <- function(scores, graph) {
+  if (ncol(scores) <= tuning$rank) {
+    return(tuning$rank)
+  }
+  moran <- autocorrelation(scores, graph)
+  # The last components show how smooth noise is, once the loadings have sought smoothness.
+  chance <- 2 * min(mean(utils::tail(moran, 8)), 0.03)
+  pattern <- pmax(moran - max(chance, 0.02), 0) * colMeans(scores^2)
+  max(tuning$rank, sum(cumsum(pattern) < tuning$rank_share * sum(pattern)))
+}
+
+modality_parts <- function(study, view, reduced, rank, graph, run) {
+  scores <- first_columns(reduced$scores, rank)
+  loadings <- first_columns(reduced$loadings, rank) / reduced$scale
+  plain <- list(modality = view$name, loadings = loadings)
+  tempered <- c(plain, list(temper = learn_temper(scores[view$sizes > 0, , drop = FALSE])))
+  tempered <- with_scores(tempered, scores, view, run)
+  if (!view$recipe %in% count_recipes && !is_mixture(study$modalities[[view$name]])) {
+    return(list(tempered, with_scores(plain, scores, view, run)))
+  }
+  unit <- smoothing_unit(scores, graph, run) * typical_weight(graph)
+  share <- min(tuning$pool_units * unit, tuning$pool_share)
+  view <- uncorrected_view(view)
+  view$transform <- "linear"
+  view <- correct_and_scale(study, view, if (view$recipe == "none") "max" else "rms", run)
+  pooled <- pooled_view(view, graph, share, tuning$pool_steps)
+  found <- find_components(study, pooled, min(rank, length(view$features), n_spots(study)), run)
+  part <- list(
+    modality = view$name, loadings = found$loadings, share = share, means = found$means,
+    record = replace(view_record(view), "reference", list(NULL))
+  )
+  part <- with_scores(part, found$scores, view, run)
+  part$centres <- part$centres + colSums(found$means * found$loadings)
+  list(tempered, part)
+}
+
+# Whether each spot's values are shares of one, as those of cell types are.
+is_mixture <- function(modality) {
+  totals <- modality$raw$totals
+  length(modality$raw$oddities$negative) == 0 && all(totals == 0 | abs(totals - 1) < 1e-3)
+}
+
+learn_temper <- function(scores) {
+  scores <- sample_rows(scores, tuning$unit_spots)
+  centres <- apply(scores, 2, stats::median)
+  # The floor is for components that are zero in most spots.
+  spreads <- pmax(apply(scores, 2, stats::mad), 0.25 * sqrt(colMeans(scores^2)), 1e-6)
+  list(centres = centres, widths = tuning$temper_width * spreads, radial = tuning$temper_radial)
+}
+
+# The part with its `centres`, and with the `scores` that it gives the spots it was learned on.
+with_scores <- function(part, scores, view, run) {
+  same <- diag(ncol(scores))
+  raw <- list(
+    view = scores_view(scores), loadings = same, temper = part$temper,
+    centres = numeric(ncol(scores)), spot_weights = rep(1, nrow(scores)), rotation = same
+  )
+  scores <- call_core("encode", parts = list(raw), run = run)
+  measured <- view$sizes > 0
+  part$centres <- as.vector(proportions(measured) %*% scores)
+  part$scores <- (scores - rep(part$centres, each = nrow(scores))) * measured
+  part
+}
+
+# The scores of any spots, whose `views` are named as the fit's `records`.
+encode_spots <- function(parts, records, study, views, graph, run) {
+  for_spots <- function(part) {
+    view <- views[[match(part$modality, names(records))]]
+    spot_weights <- as.double(view$sizes > 0)
+    if (!is.null(part$record)) {
+      view <- pooled_view(
+        scale_like(study, view, part$record, run), graph, part$share, tuning$pool_steps
+      )
+    }
+    rows <- match(view$features, records[[part$modality]]$features)
+    loadings <- part$loadings[rows, , drop = FALSE]
+    centres <- part$centres
+    if (length(rows) < nrow(part$loadings) && !is.null(part$record)) {
+      # Absent features count as their means.
+      centres <- centres - as.vector(part$means[-rows] %*% part$loadings[-rows, , drop = FALSE])
+    } else if (length(rows) < nrow(part$loadings)) {
+      loadings <- least_squares_maps(list(loadings), 1)[[1]] %*% crossprod(part$loadings)
+    }
+    list(
+      view = view, loadings = loadings, temper = part$temper, centres = centres,
+      spot_weights = spot_weights, rotation = part$rotation
+    )
+  }
+  fill_empty(encode_parts(study, lapply(parts, for_spots), run), empty_spots(views), graph)
+}
+
+encode_parts <- function(study, parts, run) {
+  if (!is_cohort_study(study)) {
+    bound <- lapply(parts, \(part) replace(part, "view", list(bind_view(study, part$view))))
+    return(call_core("encode", parts = bound, run = run))
+  }
+  of_shard <- function(view, shard, part, run) {
+    part[c("view", "spot_weights")] <- list(view, part$spot_weights[shard$spots])
+    list(call_core("encode", parts = list(part), run = run))
+  }
+  of_part <- \(part) stack_rows(map_shards(study, part$view, of_shard, part[-1], run = run))
+  Reduce(`+`, lapply(parts, of_part))
+}

@@ -1,0 +1,58 @@
+//! Views times loadings: what every spot goes through once a model is learned.
+
+use cantons_core::matrix::{self, Temper};
+use cantons_core::{Block, Result, Run};
+
+use crate::arguments::View;
+use crate::output::Output;
+use crate::parse::record;
+
+record!(Project<'a> { view: View<'a>, loadings: Block });
+
+fn scores(view: View, loadings: &Block, run: &Run) -> Result<Block> {
+    if let View::Modality { values } = &view {
+        let source = values.modality.source();
+        return matrix::project(&source, &values.transform(), &values.scaling(), loadings, run);
+    }
+    view.with(run, |x, derived| match derived {
+        None => Ok(x.times(loadings)),
+        Some(derived) => derived.times(loadings, run),
+    })
+}
+
+pub fn project(job: Project, run: &Run) -> Result<Output> {
+    Ok(scores(job.view, &job.loadings, run)?.into())
+}
+
+record!(Tempering<'a> { centres: &'a [f64], widths: &'a [f64], radial: f64 });
+record! {
+    Part<'a> {
+        view: View<'a>,
+        loadings: Block,
+        temper: Option<Tempering<'a>>,
+        centres: &'a [f64],
+        spot_weights: &'a [f64],
+        rotation: Block,
+    }
+}
+record!(Encode<'a> { parts: Vec<Part<'a>> });
+
+/// The sum over parts of `(temper(view * loadings) - centres) * spot_weights * rotation`.
+pub fn encode(job: Encode, run: &Run) -> Result<Output> {
+    let narrow = |values: &[f64]| values.iter().map(|&value| value as f32).collect::<Vec<_>>();
+    let mut total = Block::zeros(job.parts[0].spot_weights.len(), job.parts[0].rotation.cols());
+    for part in job.parts {
+        let mut scores = scores(part.view, &part.loadings, run)?;
+        if let Some(Tempering { centres, widths, radial }) = part.temper {
+            Temper { centres: narrow(centres), widths: narrow(widths), radial: radial as f32 }
+                .apply(&mut scores);
+        }
+        let centres = narrow(part.centres);
+        scores.update_rows(|i, row| {
+            let weight = part.spot_weights[i] as f32;
+            row.iter_mut().zip(&centres).for_each(|(x, centre)| *x = (*x - centre) * weight);
+        });
+        total.add_product(1.0, scores.as_faer(), part.rotation.as_faer());
+    }
+    Ok(total.into())
+}
