@@ -79,16 +79,31 @@ impl<'a> Mixture<'a> {
         Ok(())
     }
 
-    /// Joins the pair with the least squared distance times a power of Ward's size factor.
+    /// The pair with the least squared distance times a power of Ward's size factor.
+    fn cheapest_pair(&self, size_power: f64) -> Result<(usize, usize)> {
+        let (sizes, products) = (&self.sizes, self.means.transpose() * self.directions()?);
+        let squares: Vec<f64> = (0..sizes.len()).map(|c| products[(c, c)]).collect();
+        // The factor is at least half the smaller size, which spares most pairs the power.
+        let floors: Vec<f64> = sizes.iter().map(|size| (0.499 * size).powf(size_power)).collect();
+        let (mut least, mut pair) = (f64::INFINITY, (0, 1));
+        for b in 1..sizes.len() {
+            for (a, product) in products.col_as_slice(b)[..b].iter().enumerate() {
+                let distance = squares[a] + squares[b] - 2.0 * product;
+                if distance * floors[a].min(floors[b]) <= least.max(0.0) {
+                    let size = sizes[a] * sizes[b] / (sizes[a] + sizes[b]);
+                    let cost = distance * size.powf(size_power);
+                    if cost < least {
+                        (least, pair) = (cost, (a, b));
+                    }
+                }
+            }
+        }
+        Ok(pair)
+    }
+
+    /// Joins the cheapest pair of components.
     pub fn merge(&mut self, size_power: f64) -> Result<()> {
-        let products = self.means.transpose() * self.directions()?;
-        let cost = |&(a, b): &(usize, usize)| {
-            let size = self.sizes[a] * self.sizes[b] / (self.sizes[a] + self.sizes[b]);
-            (products[(a, a)] + products[(b, b)] - 2.0 * products[(a, b)]) * size.powf(size_power)
-        };
-        let pairs = (0..self.sizes.len()).flat_map(|b| (0..b).map(move |a| (a, b)));
-        let costs = pairs.map(|pair| (cost(&pair), pair));
-        let (_, (a, b)) = costs.min_by(|x, y| x.0.total_cmp(&y.0)).expect("two components");
+        let (a, b) = self.cheapest_pair(size_power)?;
         let share = self.sizes[b] / (self.sizes[a] + self.sizes[b]);
         self.sizes[a] += self.sizes.remove(b);
         self.means = Mat::from_fn(self.points.dims, self.sizes.len(), |d, c| match c {
