@@ -4,7 +4,10 @@
 new_run <- function(seed = 1, threads = NULL, verbose = FALSE) {
   check_seed(seed)
   check_flag(verbose)
-  list(seed = as.integer(seed), threads = resolve_threads(threads), verbose = verbose)
+  list(
+    seed = as.integer(seed), threads = resolve_threads(threads), threads_asked = threads,
+    verbose = verbose
+  )
 }
 
 # For jobs that are too small to share out.

@@ -14,7 +14,24 @@ autocorrelation <- function(values, graph) {
 }
 
 sub_graph <- function(graph, spots) {
-  if (length(spots) == nrow(graph)) graph else graph[spots, spots, drop = FALSE]
+  if (length(spots) == nrow(graph)) {
+    return(graph)
+  }
+  section_graph(graph, spots) %||% graph[spots, spots, drop = FALSE]
+}
+
+# The graph of a run of spots that no edge leaves, or else NULL. It costs only their own edges.
+section_graph <- function(graph, spots) {
+  if (length(spots) == 0 || any(diff(spots) != 1)) {
+    return(NULL)
+  }
+  before <- as.integer(spots[[1]]) - 1L
+  starts <- graph@p[before + seq_len(length(spots) + 1)]
+  edges <- starts[[1]] + seq_len(starts[[length(starts)]] - starts[[1]])
+  ends <- graph@i[edges] - before
+  if (all(ends >= 0 & ends < length(spots))) {
+    as_graph(list(p = starts - starts[[1]], i = ends, x = graph@x[edges]))
+  }
 }
 
 # A row for each label that occurs, in order.

@@ -1,7 +1,7 @@
 # Refusing a job that would not fit in memory, before any long work.
 
 check_memory <- function(bytes) {
-  available <- getOption("cantons.memory") %||% available_memory()
+  available <- memory_limit()
   if (bytes > available) {
     abort_cantons(
       c(
@@ -15,6 +15,8 @@ check_memory <- function(bytes) {
     )
   }
 }
+
+memory_limit <- function() getOption("cantons.memory") %||% available_memory()
 
 # Only Linux says how much it could free. Other systems report little, and then make room.
 available_memory <- function() {

@@ -12,10 +12,6 @@ stays_sparse <- function(matrix) {
 
 # The slots of some columns of a modality's part.
 read_block <- function(part, columns) {
-  # R would keep the blocks already read until its heap had doubled. This quick sweep finds them.
-  if (length(columns) < ncol(part$matrix)) {
-    gc(full = FALSE)
-  }
   block <- while_reading(part, extract_block(part$matrix, columns = columns))
   list(block@p, block@i, block@x)
 }

@@ -25,13 +25,14 @@ shared_settings <- function(n_domains, features, normalize) {
   list(n_domains = n_domains, features = features, normalize = normalize)
 }
 
-# `size` is list(rank, neighbours). A cohort's number of spots is known only once it is open.
+# `size` is list(rank, neighbours), and perhaps open_study()'s `panel`. A cohort's number of spots
+# is known only once it is open.
 open_within_memory <- function(x, reading, size, run) {
   bytes <- \(n_spots) fit_bytes(n_spots, size$rank, size$neighbours)
   if (!is_cohort(x)) {
     check_memory(bytes(list_spots(as_containers(x))$n))
   }
-  study <- open_study(x, reading, run)
+  study <- open_study(x, reading, run, size$panel %||% 0)
   study$bytes <- bytes(n_spots(study))
   check_memory(study$bytes)
   study

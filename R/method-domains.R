@@ -4,7 +4,9 @@
 domains_method <- function() {
   new_method(
     name = "cantons", title = "find_domains()", settings = domains_settings, fit = fit_domains,
-    size = \(settings) list(rank = tuning$rank, neighbours = tuning$neighbours),
+    size = \(settings) {
+      list(rank = tuning$rank, neighbours = tuning$neighbours, panel = tuning$features)
+    },
     embed = embed_domains, describe = describe_domains, clustering = "consensus"
   )
 }
@@ -74,6 +76,9 @@ encode_all <- function(study, prepared, encoder, records, run) {
     view <- recall_view(study, learned$name, record, run, comparable = settled)
     replace(view, "effects", list(if (settled) learned$matching$effects))
   }
+  # The centred log ratio needs every feature.
+  selected <- Filter(\(record) record$recipe != "clr", records)
+  study <- hold_features(study, lapply(selected, `[[`, "features"))
   views <- Map(recall, prepared$views, records)
   graph <- study_graph(study, "knn", run)
   scores <- encode_spots(encoder$parts, records, study, views, graph, run)

@@ -67,9 +67,7 @@ leiden_on <- function(graph, run) {
 
 # For each spot, the share of its edges' weight that stays within its own label.
 neighbour_agreement <- function(labels, graph) {
-  within <- graph
-  within@x <- graph@x * (labels[graph@i + 1L] == rep(labels, diff(graph@p)))
-  pmin(Matrix::colSums(within) * reciprocal(Matrix::colSums(graph)), 1)
+  call_core("neighbour_agreement", graph = graph, labels = as.integer(labels), run = single_thread)
 }
 
 # Each spot takes the commonest label among itself and its nearest in space. A tie keeps the spot's

@@ -145,14 +145,17 @@ encode_spots <- function(parts, records, study, views, graph, run) {
 }
 
 encode_parts <- function(study, parts, run) {
-  if (!is_cohort_study(study)) {
+  views <- lapply(parts, `[[`, "view")
+  is_away <- vapply(views, is_with_workers, logical(1), study = study)
+  if (!any(is_away)) {
     bound <- lapply(parts, \(part) replace(part, "view", list(bind_view(study, part$view))))
     return(call_core("encode", parts = bound, run = run))
   }
-  of_shard <- function(view, shard, part, run) {
-    part[c("view", "spot_weights")] <- list(view, part$spot_weights[shard$spots])
-    list(call_core("encode", parts = list(part), run = run))
+  of_shard <- function(views, shard, parts, run) {
+    bind <- \(part, view) c(part, list(view = view, spot_weights = as.double(view$sizes > 0)))
+    list(call_core("encode", parts = Map(bind, parts, views), run = run))
   }
-  of_part <- \(part) stack_rows(map_shards(study, part$view, of_shard, part[-1], run = run))
-  Reduce(`+`, lapply(parts, of_part))
+  settings <- lapply(parts[is_away], \(part) part[!names(part) %in% c("view", "spot_weights")])
+  scores <- stack_rows(map_cohort_shards(study, views[is_away], of_shard, settings, run = run))
+  if (all(is_away)) scores else scores + encode_parts(study, parts[!is_away], run)
 }

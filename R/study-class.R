@@ -43,6 +43,15 @@ in_input_order <- function(values, study) {
   if (is.matrix(values)) values[rows, , drop = FALSE] else values[rows]
 }
 
+# The same for a matrix that the core made. It gets fresh memory much faster than R does.
+scores_in_input_order <- function(scores, study) {
+  if (n_spots(study) <= tuning$large_spots || n_spots(study) < study$n_input) {
+    return(in_input_order(scores, study))
+  }
+  rows <- in_input_order(seq_len(n_spots(study)), study)
+  call_core("take_rows", values = scores, rows = rows, run = single_thread)
+}
+
 only_modality <- function(study) {
   if (length(study$modalities) > 1) {
     abort_cantons(

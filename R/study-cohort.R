@@ -11,16 +11,35 @@ open_cohort <- function(cohort, reading, run) {
     abort_argument(batch, "batch", "FALSE, NULL or the name of a metadata column, for a cohort")
   }
   request <- replace(reading, "graph", list(NULL))
-  study <- join_surveys(
-    map_sections(cohort, survey_section, request, on_workers(run)), cohort, request
-  )
-  # Depths must count the shared features only, which the first pass could not know.
-  for (name in names(study$modalities)) {
-    modality <- study$modalities[[name]]
-    raw <- summarize_study(study, modality_view(name, modality$features, n_spots(study)), run)
-    study$modalities[[name]]$raw <- c(raw, modality["oddities"])
+  surveys <- map_sections(cohort, survey_section, request, on_workers(run))
+  study <- join_surveys(surveys, cohort, request)
+  in_turn <- unname(surveys[order(vapply(study$shards, min, integer(1)))])
+  for (i in seq_along(study$modalities)) {
+    modality <- study$modalities[[i]]
+    each <- lapply(in_turn, \(survey) survey$modalities[[i]])
+    # Depths must count the shared features only, which the first pass could not know.
+    raw <- if (all(lengths(lapply(each, `[[`, "features")) == length(modality$features))) {
+      join_summaries(each, modality$features)
+    } else {
+      view <- modality_view(names(study$modalities)[[i]], modality$features, n_spots(study))
+      summarize_study(study, view, run)
+    }
+    study$modalities[[i]]$raw <- c(raw, modality["oddities"])
   }
   study
+}
+
+# The `raw` summary of sections whose `modalities` all have the same `features`, in any order.
+join_summaries <- function(modalities, features) {
+  over_sections <- function(field, join) {
+    aligned <- \(own) own$raw[[field]][match(features, own$features), , drop = FALSE]
+    Reduce(join, lapply(modalities, aligned))
+  }
+  list(
+    detected = over_sections("detected", `+`), sum = over_sections("sum", `+`),
+    sum_of_squares = over_sections("sum_of_squares", `+`), largest = over_sections("largest", pmax),
+    totals = unlist(lapply(modalities, \(own) own$raw$totals))
+  )
 }
 
 survey_section <- function(section, reading, run) {
@@ -28,9 +47,7 @@ survey_section <- function(section, reading, run) {
   study <- arrange_tissue(tissue, do.call(new_run, run))
   study$weight <- sum(study$modalities[[1]]$raw$totals)
   study$order <- match(study$spots, tissue$fitted)
-  study$modalities <- lapply(study$modalities, function(modality) {
-    list(features = modality$features, kind = modality$kind, oddities = modality$raw$oddities)
-  })
+  study$modalities <- lapply(study$modalities, \(own) unclass(own)[c("features", "kind", "raw")])
   study
 }
 
@@ -65,7 +82,7 @@ join_surveys <- function(surveys, cohort, request) {
 join_surveyed_modalities <- function(by_section) {
   join <- function(i) {
     each <- lapply(by_section, `[[`, i)
-    oddities <- do.call(c, lapply(each, `[[`, "oddities"))
+    oddities <- do.call(c, lapply(each, \(own) own$raw$oddities))
     features <- features_in_all(lapply(each, `[[`, "features"))
     list(features = features, kind = each[[1]]$kind, oddities = oddities)
   }

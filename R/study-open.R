@@ -1,10 +1,13 @@
 # From what the user passed to a study.
 
-open_study <- function(x, reading, run) {
+# A modality on disk with at most `panel` features, all of which will be used, is read only once.
+open_study <- function(x, reading, run, panel = 0) {
   study <- if (is_cohort(x)) {
     open_cohort(x, reading, run)
   } else {
-    arrange_tissue(read_tissue_or_graph(x, reading), run)
+    tissue <- read_tissue_or_graph(x, reading)
+    tissue$modalities <- lapply(tissue$modalities, hold_panel, panel)
+    arrange_tissue(tissue, run)
   }
   study$graph <- arrange_graph(reading$graph, study)
   study$reading$own_graph <- !is.null(study$graph)

@@ -2,16 +2,14 @@
 
 # `spots` must ascend. Values that are on disk or with the workers are read in one pass.
 sample_study <- function(study, spots, run) {
-  gather <- function(name) {
-    modality <- gather_modality(study, name, spots, run)
-    oddities <- study$modalities[[name]]$raw$oddities
-    modality$raw <- c(summarize_view(raw_view(modality), run), list(oddities = oddities))
+  summarized <- function(modality, whole) {
+    modality$raw <- c(summarize_view(raw_view(modality), run), list(oddities = whole$raw$oddities))
     modality
   }
   sample <- new_study(
     coords = study$coords[spots, , drop = FALSE], sample = drop_levels(study$sample[spots]),
     batch = drop_levels(study$batch[spots]), spots = study$spots[spots], n_input = study$n_input,
-    modalities = lapply(rlang::set_names(rlang::names2(study$modalities)), gather),
+    modalities = Map(summarized, gather_modalities(study, spots, run), study$modalities),
     unplaced = study$unplaced, reading = study$reading
   )
   sample$is_sample <- length(spots) < n_spots(study)
@@ -19,27 +17,29 @@ sample_study <- function(study, spots, run) {
   sample
 }
 
-gather_modality <- function(study, name, spots, run) {
-  modality <- study$modalities[[name]]
-  of_shard <- function(view, shard, wanted, run) {
+gather_modalities <- function(study, spots, run) {
+  view_of <- \(name) modality_view(name, study$modalities[[name]]$features, n_spots(study))
+  views <- lapply(rlang::set_names(rlang::names2(study$modalities)), view_of)
+  is_away <- vapply(views, is_with_workers, logical(1), study = study)
+  gather <- function(views, shard, wanted, run) {
     places <- match(shard$spots, wanted)
-    lapply(view$modality$parts, function(part) {
-      part$spots <- places[part$spots]
-      columns <- which(!is.na(part$spots))
-      if (length(columns) > 0) {
-        block <- while_reading(part, extract_block(part$matrix, columns = columns))
-        list(matrix = block, features = part$features, spots = part$spots[columns])
-      }
-    })
+    of_part <- \(part) hold_part(replace(part, "spots", list(places[part$spots])))
+    list(lapply(views, \(view) do.call(c, lapply(view$modality$parts, of_part))))
   }
-  view <- modality_view(name, modality$features, n_spots(study))
-  modality$parts <- Filter(Negate(is.null), map_shards(study, view, of_shard, spots, run = run))
-  modality$n_spots <- length(spots)
-  structure(modality, class = "cantons_modality")
+  here <- lapply(views[!is_away], bind_view, study = study)
+  pieces <- c(
+    gather(here, list(spots = seq_len(n_spots(study))), spots),
+    if (any(is_away)) map_cohort_shards(study, views[is_away], gather, spots, run = run)
+  )
+  lapply(rlang::set_names(names(views)), function(name) {
+    modality <- study$modalities[[name]]
+    modality$parts <- do.call(c, lapply(pieces, `[[`, name))
+    modality$n_spots <- length(spots)
+    structure(modality, class = "cantons_modality")
+  })
 }
 
 # Whether the core reads the study's values where they lie.
 is_at_hand <- function(study) {
-  parts <- do.call(c, lapply(study$modalities, `[[`, "parts"))
-  !is_cohort_study(study) && all(vapply(parts, \(part) is_in_memory(part$matrix), logical(1)))
+  !is_cohort_study(study) && !any(vapply(study$modalities, is_on_disk, logical(1)))
 }

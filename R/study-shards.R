@@ -6,9 +6,11 @@
 # The results are joined by `combine`, two at a time and in the study's order of spots.
 map_shards <- function(study, view, fun, ..., combine = c, penalty = list(), run) {
   if (is_with_workers(study, view)) {
-    return(
-      map_cohort_shards(study, view, fun, ..., combine = combine, penalty = penalty, run = run)
-    )
+    of_first <- \(views, shard, work, ...) work(views[[1]], shard, ...)
+    return(map_cohort_shards(
+      study, list(view), of_first, fun, ...,
+      combine = combine, penalty = penalty, run = run
+    ))
   }
   shard <- c(study[c("coords", "sample", "batch")], list(spots = seq_len(n_spots(study))))
   shard$penalty <- penalty
@@ -26,32 +28,38 @@ bind_view <- function(study, view) {
   view
 }
 
-map_cohort_shards <- function(study, view, fun, ..., combine, penalty, run) {
+# fun(views, shard, ..., run) for each element of a cohort, which is loaded once for all `views`.
+map_cohort_shards <- function(study, views, fun, ..., combine = c, penalty = list(), run) {
   task <- function(spots, order) {
-    block <- \(term) replace(term, "graph", list(term$graph[spots, spots, drop = FALSE]))
+    block <- \(term) replace(term, "graph", list(sub_graph(term$graph, spots)))
     shard <- list(
       coords = study$coords[spots, , drop = FALSE], sample = drop_levels(study$sample[spots]),
       batch = drop_levels(study$batch[spots]), spots = spots, penalty = lapply(penalty, block)
     )
-    list(view = subset_view(view, spots), shard = shard, order = order)
+    list(views = lapply(views, subset_view, spots), shard = shard, order = order)
   }
   turns <- order(vapply(study$shards, min, integer(1)))
   study$cohort$sections <- study$cohort$sections[turns]
   map_sections(
     study$cohort, run_on_section,
-    request = study$request, modality = match(view$name, names(study$modalities)), work = fun,
+    request = study$request, names = names(study$modalities), work = fun,
     run = on_workers(run), ...,
-    each = Map(task, study$shards[turns], study$orders[turns]), combine = combine
+    each = \(i) task(study$shards[[turns[[i]]]], study$orders[[turns[[i]]]]), combine = combine
   )
 }
 
-run_on_section <- function(section, task, request, modality, work, run, ...) {
-  modality <- read_section_quietly(section, request)$modalities[[modality]]
-  if (modality$n_spots != length(task$order) || !all(task$view$features %in% modality$features)) {
-    abort_cantons("The section has changed since it was first read.", "changed")
+# The study's modalities have those `names`, whatever this section calls them.
+run_on_section <- function(section, task, request, names, work, run, ...) {
+  modalities <- read_section_quietly(section, request)$modalities
+  bind <- function(view) {
+    modality <- modalities[[match(view$name, names)]]
+    if (modality$n_spots != length(task$order) || !all(view$features %in% modality$features)) {
+      abort_cantons("The section has changed since it was first read.", "changed")
+    }
+    view$modality <- subset_features(subset_modality(modality, task$order), view$features)
+    view
   }
-  task$view$modality <- subset_features(subset_modality(modality, task$order), task$view$features)
-  work(task$view, task$shard, ..., run = do.call(new_run, run))
+  work(lapply(task$views, bind), task$shard, ..., run = do.call(new_run, run))
 }
 
 read_section_quietly <- function(section, reading) {

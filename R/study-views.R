@@ -91,7 +91,7 @@ subset_view <- function(view, spots) {
   view$means <- NULL
   view[feature_fields] <- lapply(view[feature_fields], \(field) field[, present, drop = FALSE])
   if (inherits(view, "cantons_pooled_view")) {
-    view$pool$graph <- view$pool$graph[spots, spots, drop = FALSE]
+    view$pool$graph <- sub_graph(view$pool$graph, spots)
     view$pool$depths <- view$pool$depths[spots]
   }
   if (inherits(view, "cantons_imputed_view")) {

@@ -6,8 +6,8 @@
 #'
 #' Work is sent through the future package, so [future::plan()] decides where sections are loaded:
 #' in this process (the default), in other processes, on other machines or under a scheduler.
-#' Workers need cantons installed, and access to the sections. With `future::cluster`, pass
-#' `gc = FALSE`, or future pauses twice for every section of every pass to collect garbage.
+#' Workers need cantons installed, and access to the sections.
+#' Each worker uses one core, or as many as the call's `threads` says.
 #'
 #' @param sections A vector or list with one element for each section, usually a file's path. Its
 #'   names, or else the files' names, name the sections. Two elements are never one section.
@@ -66,7 +66,8 @@ print.cantons_cohort <- function(x, ...) {
 }
 
 # fun(loaded section, each[[i]], ...) for every section, as a named list, or joined in order by
-# `combine` as the results arrive. The first failure stops the pass, and cancels the rest.
+# `combine` as the results arrive. `each` may be a function of i, so that large arguments exist one
+# at a time. The first failure stops the pass, and cancels the rest.
 map_sections <- function(cohort, fun, ..., each = NULL, combine = NULL) {
   rlang::check_installed("future", version = "1.49.0", call = user_call())
   withr::local_preserve_seed()
@@ -90,21 +91,34 @@ map_sections <- function(cohort, fun, ..., each = NULL, combine = NULL) {
     }
   }
   for (i in seq_along(names)) {
-    job[c("section", "arguments")] <- list(cohort$sections[[i]], c(unname(each[i]), shared))
-    # The job is part of the call, so that it can't clash with a global that `load` uses.
-    running[[names[[i]]]] <- on_worker(names[[i]], future::future(
-      as.call(list(run_section, job)),
-      substitute = FALSE, envir = globalenv(), seed = NULL,
-      globals = needs$globals[names(needs$globals) != "load"], packages = needs$packages
-    ))
+    own <- if (is.function(each)) list(each(i)) else unname(each[i])
+    job[c("section", "arguments")] <- list(cohort$sections[[i]], c(own, shared))
+    running[[names[[i]]]] <- on_worker(names[[i]], start_job(job, needs))
     collect_finished()
   }
+  submitted <- proc.time()[["elapsed"]]
   while (length(running) > 0) {
-    Sys.sleep(0.01)
+    Sys.sleep(poll_pause(proc.time()[["elapsed"]] - submitted))
     collect_finished()
   }
   if (is.null(combine)) results else results[[1]]
 }
+
+# `needs` are the globals and packages of the job's `load`. The job is part of the call, so that it
+# can't clash with them.
+start_job <- function(job, needs) {
+  future <- future::future(
+    as.call(list(run_section, job)),
+    substitute = FALSE, envir = globalenv(), seed = NULL, lazy = TRUE,
+    globals = needs$globals[names(needs$globals) != "load"], packages = needs$packages
+  )
+  # A cluster plan would wait for two collections of the worker's garbage, a second for each job.
+  future[["gc"]] <- FALSE
+  future::run(future)
+}
+
+# Seconds until the next look at the workers. Under a scheduler each look is a query of its queue.
+poll_pause <- function(waited) min(max(waited / 8, 0.01), 30)
 
 # Cancelling may kill the worker, which future replaces only once the outcome has been collected.
 abandon <- function(future) {
@@ -139,13 +153,6 @@ without_baggage <- function(fun) {
 
 # Runs on the worker. An error travels back as text, since its call and trace may hold the section.
 run_section <- function(job) {
-  # R would let dropped sections pile up. Beside a large section, a collection costs little.
-  started <- proc.time()[["elapsed"]]
-  on.exit(if (proc.time()[["elapsed"]] - started > 1) gc(), add = TRUE)
-  process_section(job)
-}
-
-process_section <- function(job) {
   step <- "load"
   tryCatch(
     {
@@ -187,8 +194,10 @@ on_worker <- function(name, expr) {
 
 is_cohort <- function(x) inherits(x, "cantons_cohort")
 
-# A worker uses the cores that future gives it, and shows no progress.
+# A worker uses the threads that the user asked for, or else the cores that future gives it. It
+# shows no progress.
 on_workers <- function(run) {
   sequential <- inherits(future::plan(), "sequential")
-  list(seed = run$seed, threads = if (sequential) run$threads, verbose = FALSE)
+  threads <- if (sequential) run$threads else run$threads_asked
+  list(seed = run$seed, threads = threads, verbose = FALSE)
 }

@@ -24,8 +24,8 @@ number of times and keep only summaries. \code{\link[=add_domains]{add_domains()
 \details{
 Work is sent through the future package, so \code{\link[future:plan]{future::plan()}} decides where sections are loaded:
 in this process (the default), in other processes, on other machines or under a scheduler.
-Workers need cantons installed, and access to the sections. With \code{future::cluster}, pass
-\code{gc = FALSE}, or future pauses twice for every section of every pass to collect garbage.
+Workers need cantons installed, and access to the sections.
+Each worker uses one core, or as many as the call's \code{threads} says.
 }
 \examples{
 \dontshow{if (rlang::is_installed(c("future", "SpatialExperiment"))) withAutoprint(\{ # examplesIf}

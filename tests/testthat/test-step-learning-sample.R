@@ -34,3 +34,50 @@ test_that("what is learned on a sample labels all spots, in every section and co
   objects <- lapply(split_sections(tissue[names(tissue) != "cell_type"]), as_spe)
   expect_identical(suppressMessages(find_domains(cohort(objects, identity), 4))$domain, fit$domain)
 })
+
+test_that("large tissue in a cohort is loaded four times, and a panel on disk is read once", {
+  need_package("future", "DelayedArray")
+  local_small_sample()
+  rlang::local_options(rlib_message_verbosity = "quiet")
+  tissue <- simulate_tissue(1200, 40, 3, n_sections = 2)
+  objects <- lapply(split_sections(tissue[names(tissue) != "cell_type"]), as_spe)
+  loads <- 0
+  load <- function(i) {
+    loads <<- loads + 1
+    objects[[i]]
+  }
+  find_domains(cohort(1:2, load), 3, batch = FALSE)
+  expect_identical(loads / 2, 4)
+
+  expected <- find_domains(tissue$counts, 3, tissue$coords, tissue$sample)
+  columns_read <- 0
+  extract <- extract_block
+  counting <- function(matrix, rows = NULL, columns = NULL) {
+    columns_read <<- columns_read + length(columns) * !is_in_memory(matrix)
+    extract(matrix, rows, columns)
+  }
+  local_mocked_bindings(extract_block = counting, block_columns = 700)
+  fit <- \(counts) find_domains(counts, 3, tissue$coords, tissue$sample)
+  expect_identical(fit(DelayedArray::DelayedArray(tissue$counts))$domain, expected$domain)
+  expect_identical(columns_read, 2400)
+
+  # With more features than are used, only the selected ones are held.
+  local_mocked_bindings(tuning = replace(tuning, "features", 25))
+  expect_identical(fit(DelayedArray::DelayedArray(tissue$counts))$domain, fit(tissue$counts)$domain)
+})
+
+test_that("a run of spots has the same graph whether or not edges leave it", {
+  tissue <- simulate_tissue(100, n_sections = 3)
+  graph <- spatial_graph(tissue$coords, sample = tissue$sample)
+  dimnames(graph) <- list(NULL, NULL)
+  for (spots in list(1:100, 101:200, 201:300, 50:150, 7, c(1:100, 201:300))) {
+    expect_identical(sub_graph(graph, spots), graph[spots, spots, drop = FALSE])
+  }
+})
+
+test_that("large scores go back to the input's order as small ones do", {
+  study <- open_positions(simulate_tissue(300)$coords, NULL, NULL, new_run())
+  scores <- matrix(as.double(seq_len(900)), 300)
+  local_mocked_bindings(tuning = replace(tuning, "large_spots", 100))
+  expect_identical(scores_in_input_order(scores, study), in_input_order(scores, study))
+})

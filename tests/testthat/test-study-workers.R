@@ -102,3 +102,15 @@ test_that("a cohort fitted on workers gives the domains of its sections in memor
   expect_gt(score_domains(fit$domain, get_fit(quick_fit(objects))$domain)$ari, 0.98)
   expect_identical(add_domains(objects[[2]], fit)$graphpca_domain, fit$domain[241:480])
 })
+
+test_that("workers get the threads that were asked for, and otherwise choose their own", {
+  local_workers()
+  expect_identical(on_workers(new_run(threads = 2))$threads, 2)
+  expect_null(on_workers(new_run())$threads)
+})
+
+test_that("an hour's wait for the workers takes few looks, and a short one is not drawn out", {
+  looks <- Reduce(\(waited, look) waited + poll_pause(waited), 1:200, 0, accumulate = TRUE)
+  expect_gt(max(looks), 3600)
+  expect_lte(min(looks[looks >= 1]), 1.15)
+})

@@ -64,12 +64,31 @@ pub fn from_rows(
     from_parts(cols, starts, columns, values)
 }
 
+pub fn select_rows(matrix: &Sparse, rows: &[usize]) -> Result<Sparse> {
+    let (mut starts, mut columns, mut values) = (vec![0], Vec::new(), Vec::new());
+    for &i in rows {
+        columns.extend_from_slice(row(matrix, i).0);
+        values.extend_from_slice(row(matrix, i).1);
+        starts.push(columns.len());
+    }
+    from_parts(matrix.cols(), starts, columns, values)
+}
+
 /// The edges among `spots`, which must ascend.
-pub fn among(graph: &Sparse, spots: &[usize], run: &Run) -> Result<Sparse> {
-    from_rows((spots.len(), spots.len()), run, |i, row| {
-        let within = |(j, weight)| Some((spots.binary_search(&j).ok()? as u32, weight));
-        row.extend(entries(graph, spots[i]).filter_map(within));
-    })
+pub fn among(graph: &Sparse, spots: &[usize]) -> Result<Sparse> {
+    let (mut starts, mut columns, mut values) = (vec![0], Vec::new(), Vec::new());
+    for (i, &spot) in spots.iter().enumerate() {
+        for (j, weight) in entries(graph, spot) {
+            // Within a run of spots, a neighbour is as many places away as it was.
+            let guess = (i + j).checked_sub(spot).filter(|&place| spots.get(place) == Some(&j));
+            if let Some(place) = guess.or_else(|| spots.binary_search(&j).ok()) {
+                columns.push(place as u32);
+                values.push(weight);
+            }
+        }
+        starts.push(columns.len());
+    }
+    from_parts(spots.len(), starts, columns, values)
 }
 
 /// The same graph among `n` spots, where its own have the numbers `spots`.

@@ -1,7 +1,7 @@
 //! The kinds of view. See `R/study-views.R`.
 
 use cantons_core::matrix::{
-    Derived, Imputed, Layout, Operator, Pooled, Recipe, Scaling, Transform,
+    Derived, Imputed, Layout, Operator, Pooled, Pooling, Recipe, Scaling, Transform,
 };
 use cantons_core::{Block, Error, Result, Run};
 use faer::MatRef;
@@ -83,9 +83,8 @@ impl View<'_> {
         match self {
             Self::Pooled { values, graph, depths, share, steps } => {
                 let values = values.operator(run)?;
-                let pooled =
-                    Pooled::new(&values, depths, &graph.graph()?, share as f32, steps, run)?;
-                work(&values, Some(&pooled))
+                let pooling = Pooling::new(depths, &graph.graph()?, share as f32, steps, run)?;
+                work(&values, Some(&Pooled { counts: &values, pooling }))
             }
             Self::Imputed { values, closeness, k } => {
                 let values = values.operator(run)?;

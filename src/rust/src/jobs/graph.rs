@@ -3,6 +3,7 @@
 use cantons_core::graph::{self, Combine};
 use cantons_core::{sparse, Block, Error, Result, Run, Sparse};
 use faer::MatRef;
+use rayon::prelude::*;
 
 use crate::arguments::{points, positions, Penalty, Slots};
 use crate::output::Output;
@@ -92,6 +93,19 @@ pub fn adaptive_graph(job: Adaptive, run: &Run) -> Result<Output> {
         Weighting::Mutual => Combine::Mutual.weighted(&neighbours, run)?,
         Weighting::Average => Combine::Average.apply(&neighbours, run)?,
     })
+}
+
+record!(Labelled<'a> { graph: Slots<'a>, labels: &'a [i32] });
+
+/// The share of each spot's edges, by weight, that lead to its own label. Zero if it has none.
+pub fn neighbour_agreement(Labelled { graph, labels }: Labelled, _: &Run) -> Result<Output> {
+    let of_spot = |(ends, own): (&[i32], &i32)| {
+        let edges = ends[0] as usize..ends[1] as usize;
+        let agrees = |&edge: &usize| labels[graph.i[edge] as usize] == *own;
+        let within: f64 = edges.clone().filter(agrees).map(|edge| graph.x[edge]).sum();
+        within / graph.x[edges].iter().sum::<f64>().max(f64::MIN_POSITIVE)
+    };
+    Ok(graph.p.par_windows(2).zip(labels).map(of_spot).collect::<Vec<f64>>().into())
 }
 
 record!(Renumber<'a> { graph: Slots<'a>, spots: Indices<'a>, n: usize });

@@ -1,7 +1,8 @@
 //! Summaries and values of views.
 
 use cantons_core::matrix::{self, Imputed};
-use cantons_core::{Result, Run};
+use cantons_core::{Block, Result, Run};
+use faer::MatRef;
 use ndarray::Array2;
 
 use crate::arguments::{ModalityView, View};
@@ -44,4 +45,13 @@ pub fn features(job: Features, run: &Run) -> Result<Output> {
         view => view.operator(run)?.select(&wanted),
     };
     Ok(columns.into())
+}
+
+record!(Rows<'a> { values: MatRef<'a, f64>, rows: Indices<'a> });
+
+/// Some rows of a matrix, in the core's precision.
+pub fn take_rows(job: Rows, _: &Run) -> Result<Output> {
+    let rows = job.rows.places();
+    Ok(Block::from_fn(rows.len(), job.values.ncols(), |i, j| job.values[(rows[i], j)] as f32)
+        .into())
 }

@@ -1,6 +1,6 @@
 //! Views times loadings: what every spot goes through once a model is learned.
 
-use cantons_core::matrix::{self, Temper};
+use cantons_core::matrix::{self, Indexed, Pooling, Temper, Unpacked};
 use cantons_core::{Block, Result, Run};
 
 use crate::arguments::View;
@@ -13,6 +13,15 @@ fn scores(view: View, loadings: &Block, run: &Run) -> Result<Block> {
     if let View::Modality { values } = &view {
         let source = values.modality.source();
         return matrix::project(&source, &values.transform(), &values.scaling(), loadings, run);
+    }
+    if let View::Pooled { values, graph, depths, share, steps } = &view {
+        let (source, transform) = (values.modality.source(), values.transform());
+        if let Some(indexed) = Indexed::new(&source) {
+            let pooling =
+                Pooling::new(depths.clone(), &graph.graph()?, *share as f32, *steps, run)?;
+            let counts = Unpacked::new(indexed, &transform, &values.scaling());
+            return pooling.times(&counts, loadings, run);
+        }
     }
     view.with(run, |x, derived| match derived {
         None => Ok(x.times(loadings)),

@@ -166,9 +166,9 @@ fn start_from_patches(
     run: &Run,
 ) -> Result<[Block; 2]> {
     let spots = patch_sample(x.n_spots(), PATCH_SPOTS, PATCH_LENGTH);
-    let among = Laplacian::new(sparse::among(&laplacian.graph, &spots, run)?);
+    let among = Laplacian::new(sparse::among(&laplacian.graph, &spots)?);
     let strict = Stopping { tolerance: stopping.tolerance / 10.0, ..stopping };
-    let w = constrained(&x.select_spots(&spots, run)?, &among, rank, strict, run)?.loadings;
+    let w = constrained(&x.select_spots(&spots)?, &among, rank, strict, run)?.loadings;
 
     let nearby = sparse::from_rows(laplacian.graph.shape(), run, |i, row| {
         let edges = sparse::entries(&laplacian.graph, i).filter(|edge| edge.0.abs_diff(i) < NEARBY);

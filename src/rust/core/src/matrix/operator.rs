@@ -75,12 +75,10 @@ impl Operator {
         })
     }
 
-    pub fn select_spots(&self, spots: &[usize], run: &Run) -> Result<Self> {
+    pub fn select_spots(&self, spots: &[usize]) -> Result<Self> {
         Ok(match self {
             Self::Sparse { entries, offsets } => Self::Sparse {
-                entries: sparse::from_rows((spots.len(), entries.cols()), run, |i, row| {
-                    row.extend(sparse::entries(entries, spots[i]).map(|(j, x)| (j as u32, x)));
-                })?,
+                entries: sparse::select_rows(entries, spots)?,
                 offsets: offsets.clone(),
             },
             Self::Dense(block) => Self::Dense(block.select_rows(spots)),

@@ -5,7 +5,7 @@ use std::sync::Mutex;
 
 use faer::MatRef;
 
-use super::{summarize, Column, Operator, Source, Transform};
+use super::{summarize, Column, Indexed, Operator, Source, Transform};
 use crate::simd::{add_scaled, vectorized, Lanes};
 use crate::{sparse, Block, Error, Result, Run};
 
@@ -63,6 +63,41 @@ pub fn project(
     Ok(scores)
 }
 
+/// What [`Operator::pack`] would make, but only ever for some spots at a time.
+pub struct Unpacked<'a> {
+    source: Indexed<'a>,
+    packer: Packer<'a>,
+}
+
+impl<'a> Unpacked<'a> {
+    pub fn new(source: Indexed<'a>, transform: &'a Transform<'a>, scaling: &Scaling) -> Self {
+        Self { source, packer: Packer::new(transform, scaling) }
+    }
+
+    pub(super) fn select_spots(&self, spots: &[usize]) -> Result<Operator> {
+        let (n_features, offsets) = (self.source.source.n_features, self.packer.offsets.clone());
+        let (mut starts, mut columns, mut values) = (vec![0], Vec::new(), Vec::new());
+        let mut scratch = Scratch::default();
+        self.source.for_each(spots, |column| {
+            columns.extend_from_slice(column.features);
+            values.extend_from_slice(self.packer.scale(&column, &mut scratch));
+            for (offset, weight) in self.packer.offsets_of(column.spot) {
+                columns.push((n_features + offset) as u32);
+                values.push(weight);
+            }
+            starts.push(columns.len());
+        })?;
+        let entries = sparse::from_parts(n_features + offsets.rows(), starts, columns, values)?;
+        Ok(Operator::Sparse { entries, offsets })
+    }
+}
+
+#[derive(Default)]
+struct Scratch {
+    values: Vec<f32>,
+    zeros: Vec<f32>,
+}
+
 struct Packer<'a> {
     transform: &'a Transform<'a>,
     weights: Block,
@@ -94,7 +129,17 @@ impl<'a> Packer<'a> {
         }
     }
 
-    /// Passes each column, with its values less their offsets, to `store` with its spot's row.
+    /// A column's values, less their offsets.
+    fn scale<'b>(&self, column: &Column, Scratch { values, zeros }: &'b mut Scratch) -> &'b [f32] {
+        self.transform.apply(column, values, zeros);
+        let weights = self.weights.row(self.transform.batches[column.spot] as usize);
+        for ((value, zero), &feature) in values.iter_mut().zip(zeros).zip(column.features) {
+            *value = (*value - *zero) * weights[feature as usize];
+        }
+        values
+    }
+
+    /// Passes each column, with its scaled values, to `store` with its spot's row.
     fn fill<Row: Send>(
         &self,
         source: &Source,
@@ -104,12 +149,8 @@ impl<'a> Packer<'a> {
     ) -> Result<()> {
         // Columns arrive in any order. Each lock is taken once, so none is ever contended.
         let rows: Vec<_> = rows.map(Mutex::new).collect();
-        let step = |(values, zeros): &mut (Vec<f32>, Vec<f32>), column: Column| {
-            self.transform.apply(&column, values, zeros);
-            let weights = self.weights.row(self.transform.batches[column.spot] as usize);
-            for ((value, zero), &feature) in values.iter_mut().zip(zeros).zip(column.features) {
-                *value = (*value - *zero) * weights[feature as usize];
-            }
+        let step = |scratch: &mut Scratch, column: Column| {
+            let values = self.scale(&column, scratch);
             store(&mut rows[column.spot].lock().expect("locked once"), &column, values);
         };
         source.fold(run, Default::default, step, drop)
@@ -199,7 +240,9 @@ mod tests {
             let operator = Operator::pack(&source, &transform, &scaling, layout, &run).unwrap();
             let spots: Vec<usize> = (0..n).step_by(3).collect();
             let some = Mat::from_fn(spots.len(), m, |i, j| expected[(spots[i], j)]);
-            assert_close(&operator.select_spots(&spots, &run).unwrap().select(&(0..m).collect::<Vec<_>>()).to_mat(), &some, 1e-4);
+            assert_close(&operator.select_spots(&spots).unwrap().select(&(0..m).collect::<Vec<_>>()).to_mat(), &some, 1e-4);
+            let unpacked = Unpacked::new(Indexed::new(&source).unwrap(), &transform, &scaling);
+            assert_close(&unpacked.select_spots(&spots).unwrap().select(&(0..m).collect::<Vec<_>>()).to_mat(), &some, 1e-4);
             let (right, tall) = (random_block(m, 5, 1), random_block(n, 5, 2));
             let mut whole = Block::zeros(n, m);
             operator.panels(7).for_each(|(features, panel)| whole.set_columns(features.start, &panel));

@@ -8,15 +8,14 @@ use std::ops::Range;
 use rayon::prelude::*;
 
 use super::derived::{Derived, Panels};
-use super::Operator;
+use super::{Operator, Unpacked};
 use crate::run::{even_sample, ranges};
 use crate::simd::vectorized;
 use crate::{sparse, Block, Result, Run, Sparse};
 
 const TILE_SPOTS: usize = 8192;
 
-pub struct Pooled<'a> {
-    counts: &'a Operator,
+pub struct Pooling {
     step: Sparse,
     steps: usize,
     /// Pooled already.
@@ -24,16 +23,14 @@ pub struct Pooled<'a> {
     tile_spots: usize,
 }
 
-impl<'a> Pooled<'a> {
+pub struct Pooled<'a> {
+    pub counts: &'a Operator,
+    pub pooling: Pooling,
+}
+
+impl Pooling {
     /// At each of the `steps`, a spot takes `share` of its values from its neighbours in `graph`.
-    pub fn new(
-        counts: &'a Operator,
-        depths: Block,
-        graph: &Sparse,
-        share: f32,
-        steps: usize,
-        run: &Run,
-    ) -> Result<Self> {
+    pub fn new(depths: Block, graph: &Sparse, share: f32, steps: usize, run: &Run) -> Result<Self> {
         let degrees = sparse::row_sums(graph);
         let step = sparse::from_rows(graph.shape(), run, |i, row| {
             let others = sparse::entries(graph, i).filter(|edge| edge.0 != i && edge.1 > 0.0);
@@ -41,7 +38,7 @@ impl<'a> Pooled<'a> {
             row.push((i as u32, 1.0 - share));
         })?;
         let depths = pool(depths, &step, steps);
-        Ok(Self { counts, steps, depths, step, tile_spots: TILE_SPOTS })
+        Ok(Self { steps, depths, step, tile_spots: TILE_SPOTS })
     }
 
     /// A tile and the spots that it draws on, in ascending order.
@@ -58,7 +55,7 @@ impl<'a> Pooled<'a> {
 
     /// Runs of spots. They grow while their borders outweigh them, as in a graph of distant spots.
     fn tiles(&self) -> Vec<Range<usize>> {
-        let (n, mut size) = (self.counts.n_spots(), self.tile_spots);
+        let (n, mut size) = (self.depths.rows(), self.tile_spots);
         let too_small = |size: usize| {
             let probes = even_sample(n / size, 4);
             let reach = |tile: &usize| self.reach(tile * size..(tile + 1) * size).len();
@@ -70,26 +67,40 @@ impl<'a> Pooled<'a> {
         ranges(n, if n < 4 * size { n } else { size })
     }
 
-    /// Stacks what `work` makes of each tile, given the tile's matrix, its spots and its first row.
+    /// The pooled matrix times `right`, where no more than a tile of the counts is ever packed.
+    pub fn times(&self, counts: &Unpacked, right: &Block, run: &Run) -> Result<Block> {
+        self.product(|spots| counts.select_spots(spots), right, run)
+    }
+
+    fn product(
+        &self,
+        counts_of: impl Fn(&[usize]) -> Result<Operator> + Sync,
+        right: &Block,
+        run: &Run,
+    ) -> Result<Block> {
+        let result = Block::zeros(self.depths.rows(), right.cols());
+        self.stack_tiles(result, run, |part, spots, tile| {
+            let first = spots.partition_point(|&spot| spot < tile.start);
+            part.panels(&counts_of(spots)?, run).times(first..first + tile.len(), right)
+        })
+    }
+
+    /// Stacks what `work` makes of each tile, given the pooling among the spots that the tile
+    /// reaches, those spots, and its own.
     fn stack_tiles(
         &self,
         mut result: Block,
         run: &Run,
-        work: impl Fn(&Pooled, &Range<usize>, usize) -> Result<Block> + Sync,
+        work: impl Fn(&Self, &[usize], &Range<usize>) -> Result<Block> + Sync,
     ) -> Result<Block> {
         let tiles = self.tiles();
         let of_tile = |tile: &Range<usize>| {
-            if tiles.len() == 1 {
-                return work(self, tile, 0);
-            }
             let spots = self.reach(tile.clone());
-            let part = Pooled {
-                counts: &self.counts.select_spots(&spots, run)?,
-                step: sparse::among(&self.step, &spots, run)?,
-                depths: self.depths.select_rows(&spots),
-                ..*self
-            };
-            work(&part, tile, spots.partition_point(|&spot| spot < tile.start))
+            if tiles.len() == 1 {
+                return work(self, &spots, tile);
+            }
+            let step = sparse::among(&self.step, &spots)?;
+            work(&Self { step, depths: self.depths.select_rows(&spots), ..*self }, &spots, tile)
         };
         let mut filled = 0;
         run.reduce(&tiles, of_tile, |rows| {
@@ -102,6 +113,7 @@ impl<'a> Pooled<'a> {
 
     fn panels<'b>(
         &'b self,
+        counts: &'b Operator,
         run: &'b Run,
     ) -> Panels<'b, impl Fn(Range<usize>, Block) -> Result<Block> + 'b> {
         let derive = |_, counts| {
@@ -118,7 +130,7 @@ impl<'a> Pooled<'a> {
             });
             Ok(pooled)
         };
-        Panels { base: self.counts, derive }
+        Panels { base: counts, derive }
     }
 }
 
@@ -138,17 +150,16 @@ impl Derived for Pooled<'_> {
 
     fn rows(&self, spots: &[usize], run: &Run) -> Result<Block> {
         let result = Block::zeros(spots.len(), self.counts.n_features());
-        self.stack_tiles(result, run, |part, tile, first| {
+        self.pooling.stack_tiles(result, run, |part, reached, tile| {
+            let first = reached.partition_point(|&spot| spot < tile.start);
             let inside = spots.iter().filter(|spot| tile.contains(spot));
-            part.panels(run).rows(&inside.map(|spot| spot - tile.start + first).collect::<Vec<_>>())
+            let rows: Vec<_> = inside.map(|spot| spot - tile.start + first).collect();
+            part.panels(&self.counts.select_spots(reached)?, run).rows(&rows)
         })
     }
 
     fn times(&self, right: &Block, run: &Run) -> Result<Block> {
-        let result = Block::zeros(self.counts.n_spots(), right.cols());
-        self.stack_tiles(result, run, |part, tile, first| {
-            part.panels(run).times(first..first + tile.len(), right)
-        })
+        self.pooling.product(|spots| self.counts.select_spots(spots), right, run)
     }
 }
 
@@ -175,7 +186,8 @@ mod tests {
             let expected = Mat::from_fn(n, m, |i, j| (above[(i, j)] / below[(i, 0)]).sqrt());
 
             let counts = Operator::Dense(Block::from_mat(counts.as_ref()));
-            let pooled = Pooled { tile_spots, ..Pooled::new(&counts, depths, &ring, 0.6, 3, &run).unwrap() };
+            let pooling = Pooling { tile_spots, ..Pooling::new(depths, &ring, 0.6, 3, &run).unwrap() };
+            let pooled = Pooled { counts: &counts, pooling };
             let (right, spots) = (random_block(m, 5, 2), (1..n).step_by(3).collect::<Vec<_>>());
             assert_close(&pooled.times(&right, &run).unwrap().to_mat(), &(&expected * right.to_mat()), 1e-4);
             let rows = Mat::from_fn(spots.len(), m, |i, j| expected[(spots[i], j)]);

@@ -165,6 +165,10 @@ struct Buffer {
 }
 
 impl Buffer {
+    fn new(n_rows: usize) -> Self {
+        Self { features: vec![0; n_rows], values: vec![0.0; n_rows] }
+    }
+
     fn fill(&mut self, entries: impl Iterator<Item = (u32, f64)>) -> usize {
         let (features, values) = (&mut self.features[..], &mut self.values[..]);
         let mut length = 0;
@@ -181,6 +185,44 @@ impl Buffer {
             self.features[..length].iter().copied().zip(self.values.iter().copied()).collect();
         entries.sort_unstable_by_key(|entry| entry.0);
         self.fill(entries.into_iter());
+    }
+}
+
+/// A source in memory, whose spots can be read in any order.
+pub struct Indexed<'a> {
+    pub(super) source: &'a Source<'a>,
+    /// Each spot's part and column.
+    places: Vec<(u32, u32)>,
+}
+
+impl<'a> Indexed<'a> {
+    /// `None` unless every spot has a column in memory.
+    pub fn new(source: &'a Source<'a>) -> Option<Self> {
+        let mut places = vec![(UNUSED, UNUSED); source.n_spots];
+        for (number, part) in source.parts.iter().enumerate() {
+            if !matches!(part.storage, Storage::Served { .. }) {
+                for &(column, spot) in &part.columns {
+                    places[spot] = (number as u32, column as u32);
+                }
+            }
+        }
+        places.iter().all(|place| place.0 != UNUSED).then_some(Self { source, places })
+    }
+
+    pub(super) fn for_each(&self, spots: &[usize], mut step: impl FnMut(Column)) -> Result<()> {
+        let (parts, ahead) = (&self.source.parts, Prefetcher::new());
+        let mut buffer = Buffer::new(parts.iter().map(|p| p.features.len()).max().unwrap_or(0));
+        let locate = |&spot: &usize| (self.places[spot].1 as usize, spot);
+        let columns: Vec<_> = spots.iter().map(locate).collect();
+        for (place, &(column, spot)) in columns.iter().enumerate() {
+            let part = &parts[self.places[spot].0 as usize];
+            if parts.len() == 1 {
+                part.storage.prefetch(&columns[place..], part.features.len(), ahead);
+            }
+            let (features, values) = part.decode(&part.storage, column, &mut buffer)?;
+            step(Column { spot, features, values });
+        }
+        Ok(())
     }
 }
 
@@ -203,7 +245,7 @@ impl Source<'_> {
             // A state usually has an entry per feature, so a task reads many more than that.
             let task_columns = TASK_ENTRIES.max(32 * self.n_features) / per_column.max(16);
             let fold_task = |task: &std::ops::Range<usize>| {
-                let mut buffer = Buffer { features: vec![0; n_rows], values: vec![0.0; n_rows] };
+                let mut buffer = Buffer::new(n_rows);
                 let mut state = start();
                 for (place, &(column, spot)) in task.clone().zip(&columns[task.clone()]) {
                     storage.prefetch(&columns[place..], n_rows, ahead);
