@@ -42,6 +42,7 @@ tuning <- list(
   unit_spots = 8000,
   # Domains are broader than the pattern that best predicts one spot, by about this many units.
   broad_units = 8,
+  spots_per_lambda = 250,
   # Single cells have a unit of about this or more.
   cell_unit = 0.6,
   # The broadest picture is smoothed at least this many times as strongly as the unit.
@@ -67,10 +68,15 @@ tuning <- list(
   # Clustering ----
   # With this many base clusterings, seeds change the consensus little.
   bases = 96,
+  base_rank = 16,
   # A base starts from this many times the clusters wanted, since merging finds unequal domains.
   surplus = 2,
-  # Bases agree this well, and give neighbours one label this often, only on distinct domains.
-  trial_bases = 9,
+  # The best of some trial bases agree this well, and give neighbours one label this often, only on
+  # distinct domains.
+  trial_bases = 18,
+  trial_agreement = 0.95,
+  trial_coherence = 0.75,
+  # The same for all bases, where the number is being chosen.
   distinct_agreement = 0.9,
   distinct_coherence = 0.8,
   # They also leave at most this share of the pattern in space unexplained.
@@ -114,11 +120,18 @@ tuning <- list(
   # much nearer to the reference's. Like landmarks that differ this much in depth have one too.
   batch_effect = 0.1,
   batch_improvement = 0.25,
+  batch_large = 0.33,
   batch_depth = 2,
   # A batch must share this much of its variation with the reference, or it is other tissue.
-  batch_shared = 0.07,
+  batch_shared = 0.14,
+  # A batch whose landmarks vary less than this many times their noise is one kind of spot. Its
+  # effect must be larger than domains differ by.
+  batch_uniform = 1.5,
+  batch_beyond_domains = 0.5,
   # Real effects lean on the axes of biology, so there they may be this many times larger.
   batch_inside = 6,
+  # Landmarks that are this close to their matches, from zero to one, settle the shift alone.
+  batch_matched = 0.35,
   # A landmark's offset is that of the landmarks within this part of the batch's variance.
   batch_reach = 0.5
 )

@@ -28,6 +28,7 @@ from_format_1 <- function(fit) {
     sample = params[["sample"]], batch = NULL, own_graph = params$own_graph
   )
   fit$batch <- fit$sample
+  fit$preprocessing <- with_rebuilt_landmarks(fit)
   fit$pictures <- Filter(Negate(is.null), unclass(fit)[c("sharp", "broad")])
   if (fit$method == "cantons") {
     # Its lambda was eight units. Distinct domains were found, and so are predicted, at one.
@@ -47,6 +48,29 @@ from_format_1 <- function(fit) {
   fit$id <- labelling_id(fit)
   fit$format_version <- 2L
   fit
+}
+
+# Format 1 kept no landmarks to compare new batches with. Clusters of the embedding stand in for
+# them, taken back through the loadings. They are then on the view's scale, and not the counts'.
+with_rebuilt_landmarks <- function(fit) {
+  spots <- even_sample(which(!is.na(fit$embedding[, 1])), tuning$landmark_spots)
+  points <- unname(fit$embedding[spots, , drop = FALSE])
+  count <- min(tuning$landmarks, ceiling(length(spots) / tuning$landmark_size))
+  labels <- number_by_size(kmeans_clusters(points, count, single_thread, restarts = 1)$labels)
+  sizes <- tabulate(labels)
+  rebuild <- function(record, loadings) {
+    pooled <- lapply(pooled_record(record)[feature_fields], as.vector)
+    scaled <- unname(tcrossprod(loadings, group_means(points, labels)))
+    record$landmark_means <- pooled$centres + scaled * reciprocal(pooled$weights)
+    record$by_ratio <- all(pooled$centres == 0)
+    units <- pooled$weights / if (record$by_ratio) sqrt(mean(scaled^2)) else 1
+    record$reference <- list(
+      profiles = record$landmark_means * units, noise = array(1 / sizes[col(scaled)], dim(scaled)),
+      sizes = sizes, depths = sizes, units = units, of_view = TRUE
+    )
+    record
+  }
+  Map(rebuild, fit$preprocessing, all_loadings(fit))
 }
 
 # Objects of format 1 have no column of keys. Each spot's row in the fit is then known by its

@@ -14,11 +14,10 @@ correct_and_scale <- function(study, view, scaling, run) {
   apply_correction(view, correction)
 }
 
-# list(offsets, ratios, summary, moved, landmark_means), by the view's `matching`. Values the view's
-# own `matching`. Values
-# that must stay positive are multiplied `by_ratio`, and others have `offsets` taken off: both are
-# features x landmarks. `summary` is that of the corrected values. A fit's reference, if the
-# matching had one, has the `known` means in this view.
+# list(offsets, ratios, summary, moved, landmark_means), by the view's `matching`. Values that must
+# stay positive are multiplied `by_ratio`, and others have `offsets` taken off: both are features x
+# landmarks. `summary` is that of the corrected values. A fit's reference, if the matching had one,
+# has the `known` means in this view.
 batch_correction <- function(study, view, run, by_ratio, known = NULL) {
   matching <- view$matching
   grouped <- regroup_view(view, matching$group %||% view$batch)

@@ -4,7 +4,8 @@
 # list(group, batch, sizes, depths, profiles, noise). `group` is each spot's landmark. Unless
 # `all_spots` are wanted, those outside a sample get the number after the last. `profiles` are
 # features x landmarks, on a scale on which a technical effect adds, and `noise` their variances.
-find_landmarks <- function(study, view, run, all_spots = TRUE) {
+# They are read from the counts, or else `of_view`.
+find_landmarks <- function(study, view, run, all_spots = TRUE, of_view = FALSE) {
   count <- min(tuning$landmarks, max(tuning$all_landmarks %/% nlevels(study$batch), 8))
   of_shard <- function(view, shard, count, all_spots, run) {
     pieces <- if (all_spots) list(shard$sample, shard$batch) else shard$batch
@@ -26,6 +27,11 @@ find_landmarks <- function(study, view, run, all_spots = TRUE) {
     batch = rep(unlist(field("batch")), counts), sizes = unlist(field("sizes")),
     depths = unlist(field("depths"))
   )
+  if (of_view) {
+    landmarks$depths <- landmarks$sizes
+    sums <- summarize_study(study, regroup_view(view, landmarks$group), run)$sum
+    return(c(landmarks, mean_profiles(sums, landmarks)))
+  }
   sums <- do.call(cbind, field("sums"))
   c(landmarks, if (view$recipe == "none") {
     mean_profiles(sums, landmarks)

@@ -10,7 +10,8 @@
 # the new `reference`, and `effects` has a row for each batch.
 match_batches <- function(study, view, run, reference = NULL) {
   several <- nlevels(study$batch) > 1 || !is.null(reference)
-  landmarks <- find_landmarks(study, view, run, all_spots = several)
+  of_view <- isTRUE(reference$of_view)
+  landmarks <- find_landmarks(study, view, run, all_spots = several, of_view)
   units <- reference$units %||% profile_units(study, view)
   landmarks$profiles <- landmarks$profiles * units
   all <- bind_landmarks(reference, landmarks)
@@ -27,7 +28,7 @@ match_batches <- function(study, view, run, reference = NULL) {
   for (batch in names(members)) {
     own <- members[[batch]]
     found <- if (length(kept) > 0) {
-      compare_landmarks(take_landmarks(all, own), take_landmarks(all, kept))
+      compare_landmarks(take_landmarks(all, own), take_landmarks(all, kept), of_view)
     } else {
       list(effect = 0, verdict = "reference", novelty = rep(1, length(own)))
     }
@@ -92,27 +93,36 @@ newcomers <- function(own, novelty, n_kept) {
 # list(effect, verdict, novelty), and for an effect that is "removed" its `shift` and `depth_ratio`,
 # with `blend` (reference x own: the mixture of the reference that each landmark is), `shares` (how
 # much each says about the effect) and `spread` (own x own: whose offsets each one averages).
-compare_landmarks <- function(own, reference) {
-  space <- landmark_space(own, reference)
+compare_landmarks <- function(own, reference, of_view = FALSE) {
+  # On a view's scale an effect grows with a landmark's depth, and would pass for a new axis.
+  space <- landmark_space(own, reference, novel_axes = !of_view)
   effect <- outside_effect(space)
   overlay <- overlay_landmarks(space, effect$size)
-  blend <- blend_landmarks(space, overlay$shift)
+  blend <- blend_landmarks(space, hedged_shift(space, overlay))
   shares <- proportions(own$sizes * overlay$closeness^2)
   log_depth <- \(side) log(side$depths / side$sizes)
   deeper <- as.vector(log_depth(own) - log_depth(reference) %*% blend)
   depth_ratio <- exp(sum(shares * deeper))
 
-  has_effect <- effect$is_clear && overlay$improvement > tuning$batch_improvement
+  # Single cells' landmarks stay far apart whatever is removed, so a large effect need gain less.
+  wanted <- tuning$batch_improvement / if (effect$size > tuning$batch_large) 2 else 1
+  has_effect <- effect$is_clear && overlay$improvement > wanted
   # Tissue differs in depth too, but not alike in every kind of spot that both sides have.
   unevenness <- sqrt(sum(shares * (deeper - log(depth_ratio))^2))
   is_thinned <- abs(log(depth_ratio)) > max(log(tuning$batch_depth), 3 * unevenness) &&
-    space$shared > 4 * tuning$batch_shared
+    space$shared > 2 * tuning$batch_shared
+  # A batch of one kind of spot has no variation to share, and only its effect's size can tell.
+  is_alike <- if (space$is_uniform) {
+    effect$size > tuning$batch_beyond_domains || space$shared > 2 * tuning$batch_shared
+  } else {
+    space$shared > tuning$batch_shared
+  }
   verdict <- if (!has_effect && !is_thinned) {
     "none"
-  } else if (space$shared < tuning$batch_shared) {
-    "kept"
-  } else {
+  } else if (is_alike || is_thinned) {
     "removed"
+  } else {
+    "kept"
   }
   found <- list(effect = if (has_effect) effect$size else 0, verdict = verdict)
   if (verdict != "removed") {
@@ -131,7 +141,7 @@ compare_landmarks <- function(own, reference) {
 # Both sides' landmarks in the space in which they vary: `own` and `reference` are landmarks x
 # axes, the first `rank` of which are the reference's. `outside` is what is left of each of the
 # batch's profiles, and `shared` how much of its variation the reference has too.
-landmark_space <- function(own, reference) {
+landmark_space <- function(own, reference, novel_axes) {
   mean_noise <- \(side) 1 / rowSums(1 / side$noise)
   noise <- mean_noise(own) + mean_noise(reference)
   features <- utils::head(order(noise), tuning$landmark_features)
@@ -148,13 +158,15 @@ landmark_space <- function(own, reference) {
   rank <- if (few) length(features) else min(tuning$rank, length(features) %/% 4)
   axes <- leading_axes(b, rank)
   inside <- crossprod(axes, variation)
-  novel <- leading_axes(variation - axes %*% inside, if (few) 0 else rank %/% 3)
+  novel <- leading_axes(variation - axes %*% inside, if (few || !novel_axes) 0 else rank %/% 3)
   all_axes <- cbind(axes, novel)
+  from_noise <- sum((own$noise[features, , drop = FALSE] * weights^2) %*% own_shares)
   chance <- if (few) 0 else ncol(axes) / length(features)
   list(
     own = crossprod(a, all_axes), reference = crossprod(b, all_axes), rank = ncol(axes),
     own_shares = own_shares, outside = (a - all_axes %*% crossprod(all_axes, a)) / weights,
     noise = noise[features], weights = weights, few = few,
+    is_uniform = sum(variation^2) < tuning$batch_uniform * from_noise,
     shared = (sum(inside^2) / max(sum(variation^2), 1e-12) - chance) / (1 - chance)
   )
 }
@@ -215,6 +227,13 @@ overlay_landmarks <- function(space, size) {
     shift = shift, closeness = closeness(moved), novelty = 1 - closeness(before / 2),
     improvement = 1 - sum(shares * after / (before + 1e-12))
   )
+}
+
+# Landmarks that match poorly, as those of different patients' tumours do, say little about the
+# shift. It then leans towards the one that centres the batch on the reference.
+hedged_shift <- function(space, overlay) {
+  trust <- min(sum(space$own_shares * overlay$closeness) / tuning$batch_matched, 1)^2
+  trust * overlay$shift + (1 - trust) * as.vector(space$own_shares %*% space$own)
 }
 
 # The squared distance within which two landmarks are the same: their usual gap, or a part of the

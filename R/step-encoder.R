@@ -70,7 +70,9 @@ modality_parts <- function(study, view, reduced, rank, graph, run) {
   plain <- list(modality = view$name, loadings = loadings)
   tempered <- c(plain, list(temper = learn_temper(scores[view$sizes > 0, , drop = FALSE])))
   tempered <- with_scores(tempered, scores, view, run)
-  if (!view$recipe %in% count_recipes && !is_mixture(study$modalities[[view$name]])) {
+  is_poolable <- view$recipe %in% count_recipes || is_mixture(study$modalities[[view$name]])
+  # One ratio for each gene leaves much of a batch effect in pooled counts.
+  if (!is_poolable || length(view$matching$steps) > 0) {
     return(list(tempered, with_scores(plain, scores, view, run)))
   }
   unit <- smoothing_unit(scores, graph, run) * typical_weight(graph)

@@ -30,6 +30,7 @@ recall_view <- function(study, name, record, run, comparable = FALSE) {
     rows <- match(shared, record$features)
     reference <- take_landmarks(record$reference, features = rows)
     reference$units <- record$reference$units[rows]
+    reference$of_view <- record$reference$of_view
     view$matching <- match_batches(study, with_record(view, record), run, reference)
   }
   scale_like(study, view, record, run)

@@ -62,3 +62,14 @@ test_that("objects in format 1 work, also after a subset and a renaming", {
     nlevels(get_fit(predict(get_fit(stored$objects$spe), stored$objects$spe))$sample), 2L
   )
 })
+
+test_that("a fit in format 1 removes a new batch's effect, and leaves a biopsy alone", {
+  effect <- withr::with_seed(1, exp(rnorm(nrow(saved$counts), sd = 0.8)))
+  shifted <- predict(saved$fit, round(saved$counts * effect), coords = saved$coords)
+  expect_identical(shifted$batch_effects$verdict, "removed")
+  expect_gt(mean(shifted$domain == saved$predicted), 0.9)
+
+  inside <- saved$fit$domain == "1"
+  biopsy <- predict(saved$fit, saved$counts[, inside], coords = saved$coords[inside, ])
+  expect_gt(mean(biopsy$domain == "1"), 0.9)
+})
