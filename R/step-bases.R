@@ -32,7 +32,8 @@ coherence <- function(bases, graph) {
 # `count` bases of `k` clusters from each of the pictures `among`.
 draw_bases <- function(pictures, among, k, count, run) {
   of_picture <- function(i) {
-    points <- picture_at(pictures, i, run)
+    # A few clusters differ along the first axes, and the others add noise.
+    points <- first_columns(picture_at(pictures, i, run), max(tuning$base_rank, 2 * k))
     base_clusterings(points, k, start = tuning$surplus * k, count, own_stream(run, c(i, k)))
   }
   do.call(c, lapply(among, of_picture))
@@ -47,13 +48,19 @@ own_stream <- function(run, numbers) {
 # The finest picture in which `k` distinct domains show, or NULL. Smoothing costs small domains and
 # borders, so it stays light where that already gives one clear and coherent answer.
 distinct_picture <- function(pictures, k, run) {
-  is_clear <- function(i) {
+  finest <- NULL
+  for (i in seq_len(max(pictures$middle - 1, 0))) {
     bases <- most_coherent(draw_bases(pictures, i, k, tuning$trial_bases, run), pictures)
     scores <- base_agreement(bases, bases, run)
-    mean(scores[upper.tri(scores)]) >= tuning$distinct_agreement &&
-      mean(coherence(bases, pictures$graph)) >= tuning$distinct_coherence
+    is_coherent <- mean(coherence(bases, pictures$graph)) >= tuning$trial_coherence
+    agreement <- mean(scores[upper.tri(scores)]) * is_coherent
+    finest <- finest %||% if (agreement >= tuning$distinct_agreement) i
+    # Graded tissue reaches the lower mark by chance, so some picture must pass the higher one.
+    if (agreement >= tuning$trial_agreement) {
+      return(finest)
+    }
   }
-  Find(is_clear, seq_len(max(pictures$middle - 1, 0)))
+  NULL
 }
 
 # The most coherent third of the bases. In a fine picture a spare cluster goes to a thin structure,

@@ -4,7 +4,7 @@
 # list(graph, along, strengths, graded, middle, scores). `along` is the graph that smoothing
 # follows. Tissue without distinct domains is clustered at the `graded` among the `strengths`, and
 # labelled at the `middle` one. Pictures are made when first asked for. `encoded` is list(scores,
-# unpooled), as learn_encoder() gives them. Below the unit of smoothing, pooled counts are left out.
+# unpooled), as learn_encoder() gives them.
 new_pictures <- function(study, encoded, graph, run, scale = NULL) {
   unpooled <- encoded$scores %*% encoded$unpooled
   unit <- smoothing_unit(unpooled, graph, run) * typical_weight(graph)
@@ -39,8 +39,11 @@ picture_at <- function(pictures, i, run) {
   key <- as.character(i)
   if (is.null(pictures$made[[key]])) {
     strength <- pictures$strengths[[i]]
-    scores <- if (strength < 0.99 * pictures$unit) pictures$unpooled else pictures$scores
-    smoothed <- smooth_over(scores, standard_penalty(pictures$along, strength), run)
+    # Pooling blurs a thin structure, and so does the grain of the layers that it crosses.
+    is_fine <- strength < 0.99 * pictures$unit
+    scores <- if (is_fine) pictures$unpooled else pictures$scores
+    graph <- if (is_fine) pictures$graph else pictures$along
+    smoothed <- smooth_over(scores, standard_penalty(graph, strength), run)
     pictures$made[[key]] <- smoothed %*% principal_axes(smoothed)
   }
   pictures$made[[key]]
@@ -84,9 +87,9 @@ study_spacing <- function(study, run) {
 }
 
 # What new_pictures() needs to know of the whole tissue, even when it sees a sample: the size of
-# the section that a typical spot lies in, and that spot's molecules if `counts` are counts.
+# its sections, and a typical spot's molecules if `counts` are counts.
 with_extent <- function(study, whole = study, counts = NULL) {
-  study$section_spots <- sum(tabulate(whole$sample)^2) / n_spots(whole)
+  study$section_spots <- typical_section(whole)
   study$typical_counts <- if (any(counts > 0)) stats::median(counts[counts > 0])
   study
 }

@@ -20,6 +20,9 @@ smoothing_unit <- function(scores, graph, run) {
   2^(round(4 * stats::optimize(error, c(-8, 2), tol = 0.25)$minimum) / 4) / typical_weight(graph)
 }
 
+# The number of spots in the section that a typical spot lies in.
+typical_section <- function(study) sum(tabulate(study$sample)^2) / n_spots(study)
+
 # `lambda = "auto"` and `alpha_spatial = "auto"`. Spots that mix many cells, whose unit is small,
 # do best at the `paper`'s value.
 auto_strength <- function(study, view, graph, run, paper) {
@@ -27,7 +30,9 @@ auto_strength <- function(study, view, graph, run, paper) {
   scores <- reduce_view(study, view, tuning$unit_rank, run, standard_penalty(graph))$scores
   unit <- smoothing_unit(scores, graph, run)
   single_cells <- min(unit * typical_weight(graph) / tuning$cell_unit, 1)
-  max(tuning$broad_units * unit * single_cells, paper)
+  # A small section has no room for broad smoothing.
+  most <- typical_section(study) / tuning$spots_per_lambda / typical_weight(graph)
+  max(min(tuning$broad_units * unit * single_cells, most), paper)
 }
 
 # Each spot's six nearest in a metric that is short along the tissue's layers, so that smoothing

@@ -23,6 +23,8 @@ take_spots <- function(tissue, keep) {
 # Seurat warns of each check that it skips in its own subset().
 quietly <- function(expr) suppressWarnings(expr, classes = "validationWarning")
 
+unfinished <- function(expr) suppressWarnings(expr, classes = "cantons_warning_unconverged")
+
 shuffled <- function(n) withr::with_seed(1, sample(n))
 
 # A Seurat object with no image, or with one of the kinds that seurat_image() makes.

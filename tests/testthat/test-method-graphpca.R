@@ -27,7 +27,7 @@ test_that("the fit is the closed form, with few features", {
 test_that("the fit is the closed form, with many features, sparse or not", {
   for (depth in c(300, 5000)) {
     wide <- simulate_tissue(500, 700, depth = depth, resolution = "cell")
-    fit <- run_graphpca(wide$counts, rank = 15, coords = wide$coords)
+    fit <- run_graphpca(wide$counts, rank = 15, lambda = 0.5, coords = wide$coords)
     expect_gt(nrow(fit$loadings), 400)
     x <- residuals(wide$counts)[, rownames(fit$loadings)]
     expect_closed_form(fit, x, 0.5 * dense_knn(wide$coords, 6))
@@ -66,7 +66,8 @@ test_that("the expression graph adds a term", {
   similar <- dense_knn(stats::prcomp(x, rank. = 6)$x, 8)
   fit <- run_graphpca(
     tissue$counts,
-    rank = 6, lambda_expression = 0.7, k_expression = 8, k_spatial = 4, coords = tissue$coords
+    rank = 6, lambda = 0.5, lambda_expression = 0.7, k_expression = 8, k_spatial = 4,
+    coords = tissue$coords
   )
   expect_closed_form(fit, x, 0.5 * dense_knn(tissue$coords, 4) + 0.7 * similar)
 })
@@ -84,7 +85,7 @@ test_that("a rank above what the data holds is lowered, with a message", {
   )
   expect_identical(fit$params$rank, 60L)
   expect_null(fit$domain)
-  expect_silent(run_graphpca(tissue$counts[1:10, ], coords = tissue$coords))
+  expect_silent(run_graphpca(tissue$counts[1:10, ], coords = tissue$coords, normalize = "pearson"))
 })
 
 test_that("lambda may be read from the data, and may not be negative", {

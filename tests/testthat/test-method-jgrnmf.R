@@ -32,7 +32,10 @@ test_that("it scales each gene as asked, and stops when H settles", {
   divisors$blend <- divisors$max^0.75 * divisors$rms^0.25
   graph <- 1.5 * dense_mutual_knn(tissue$coords, 6)
   for (scaling in names(divisors)) {
-    fit <- jgrnmf(algorithm = "published", start = start, alpha_expression = 0, scaling = scaling)
+    fit <- jgrnmf(
+      algorithm = "published", start = start, alpha_spatial = 1.5, alpha_expression = 0,
+      scaling = scaling
+    )
     expected <- dense_nmf_updates(shares / divisors[[scaling]], start$w, start$h, graph, 500, 0.05)
     expect_identical(fit$convergence$iterations, expected$iterations)
     expect_close(t(fit$embedding), expected$h, 1e-4)

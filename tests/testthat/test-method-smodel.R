@@ -72,7 +72,8 @@ test_that("the constrained algorithm is GraphPCA on the weighted views, with Eq.
 
 test_that("both algorithms find the domains, and weigh the views", {
   for (algorithm in c("constrained", "published")) {
-    fit <- smodel(base = as.data.frame(bases[1:2]), algorithm = algorithm, impute = TRUE)
+    base <- as.data.frame(bases[1:2])
+    fit <- unfinished(smodel(base = base, algorithm = algorithm, impute = TRUE))
     expect_gt(ari(fit$domain, tissue$domain), 0.7)
     expect_named(fit$loadings, c("rna", "adt"))
     expect_named(fit$view_weights, c("rna", "adt", "rna_imputed"))

@@ -42,7 +42,7 @@ test_that("the number of passes does not depend on the iterations", {
       loads <<- loads + 1
       objects[[i]]
     }
-    suppressMessages(run_jgrnmf(cohort(1:2, load), alpha_expression = 0, max_iter = max_iter))
+    unfinished(run_jgrnmf(cohort(1:2, load), alpha_expression = 0, max_iter = max_iter))
     loads / 2
   }
   expect_identical(passes(2), passes(50))
