@@ -8,6 +8,7 @@
 #' * `domain`: a factor. Domain 1 is the largest.
 #' * `confidence`: from 0 to 1, how much more the spot belongs to its domain than to the next best.
 #'   It ranks spots, and is not a probability.
+#' * `found`: the labels as found, once domains have been renamed or merged.
 #' * `embedding`: spots x rank.
 #' * `coords`, `sample`, `batch`, `depth`: positions, sections, batches and total counts.
 #' * `place`, `pictures`: the order in which spots were fitted, and the scores before smoothing,
@@ -24,10 +25,8 @@
 #'   and which `level` it is.
 #' * `batch_effects`: for each batch, the standard deviation of its technical `effect` over features
 #'   (in natural logarithms, for counts), how far it was `moved` in standard deviations of a
-#'   feature,
-#'   and the `verdict`. That is `"reference"` for the most typical, `"none"`, `"removed"`, or
-#'   `"kept"`
-#'   where a technical difference can't be told from a real one.
+#'   feature, and the `verdict`. That is `"reference"` for the most typical, `"none"`, `"removed"`,
+#'   or `"kept"` where a technical difference can't be told from a real one.
 #' * `encoder`: how [find_domains()] takes new spots to its scores.
 #' * `params`: every setting as used, the chosen ones too. Its `method` is that of the clustering.
 #' * `convergence`: `converged`, `iterations`, and the `objective` after each.
@@ -41,9 +40,8 @@
 #'   why:
 #'   * `domains`: each one's `spots` and mean `confidence`. With several sections, how many
 #'     `sections` hold it, and whether `"all"`, `"some"` or `"one"` have it `shared`. For counts,
-#'     its
-#'     median `depth` beside that of all spots, and whether it `follows_depth`, so that depth alone
-#'     would find it.
+#'     its median `depth` beside that of all spots, and whether it `follows_depth`, so that depth
+#'     alone would find it.
 #'   * `batches`: the fit's `batch_effects`.
 #'   * `levels`: the numbers of domains for `"coarse"`, `"auto"` and `"fine"`.
 #'   * `scale`, and `top_features` for each component.

@@ -34,9 +34,8 @@ depth_by_domain <- function(depth, domain) {
   depth <- depth[spots]
   domain <- domain[spots]
   sizes <- tabulate(domain, nlevels(domain))
-  deeper <- (as.vector(tapply(rank(depth), domain, mean)) - (sizes + 1) / 2) / (
-    length(depth) - sizes
-  )
+  mean_ranks <- as.vector(tapply(rank(depth), domain, mean))
+  deeper <- (mean_ranks - (sizes + 1) / 2) / (length(depth) - sizes)
   data.frame(
     depth = as.vector(tapply(depth, domain, stats::median)) / max(stats::median(depth), 1),
     follows_depth = (abs(deeper - 0.5) > 0.4) %in% TRUE

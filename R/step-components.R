@@ -15,9 +15,8 @@ smooth_over <- function(values, penalty, run, times = 1, exact = FALSE,
   )
 }
 
-# list(loadings, scores, values, squared_norm, means, converged, traces): the top eigenvectors of X'
-# K X,
-# and X times them. With `exact`, as GraphPCA itself needs, they are converged tightly and the
+# list(loadings, scores, values, squared_norm, means, converged, traces): the top eigenvectors of
+# X'KX, and X times them. With `exact`, as GraphPCA itself needs, they are converged tightly and the
 # scores are smoothed by K. Other steps only need the space that the components span. A pooled or
 # imputed view is first centred, on those `means`.
 find_components <- function(study, view, rank, run, penalty = list(), exact = FALSE) {
