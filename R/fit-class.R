@@ -3,7 +3,7 @@
 new_fit <- function(method, study, model, name) {
   views <- model$views
   components <- paste0(name, "_", seq_len(ncol(model$embedding)))
-  embedding <- scores_in_input_order(model$embedding, study)
+  embedding <- in_input_order(model$embedding, study)
   dimnames(embedding) <- list(study$spot_names, components)
   label <- \(record, loadings) structure(loadings, dimnames = list(record$features, components))
   loadings <- Map(label, model$records, model$loadings)
@@ -15,7 +15,7 @@ new_fit <- function(method, study, model, name) {
     sample = in_input_order(study$sample, study), batch = in_input_order(study$batch, study),
     depth = in_input_order(study$modalities[[1]]$raw$totals, study),
     place = in_input_order(seq_len(n_spots(study)), study),
-    pictures = lapply(model$pictures, scores_in_input_order, study),
+    pictures = lapply(model$pictures, in_input_order, study),
     reading = study$reading, preprocessing = model$records, encoder = model$encoder,
     batch_effects = batch_report(study, views[[1]]),
     view_weights = model$view_weights, domain_view_weights = model$domain_view_weights,

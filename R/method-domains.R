@@ -39,7 +39,8 @@ fit_domains <- function(study, settings, run) {
   }
   report_empty(empty_spots(whole$views))
   strength <- pictures$strengths[[consensus$picture]]
-  embedding <- smooth_over(whole$scores, standard_penalty(whole$along, strength), run)
+  penalty <- standard_penalty(whole$along, strength)
+  embedding <- smooth_over(whole$scores, penalty, run, keep = !is_whole)
   clusters <- if (!is.null(settings$n_domains)) {
     c(extend_labels(embedding, rows, consensus$labels, whole$graph, run), choice["evidence"])
   }
@@ -81,7 +82,7 @@ encode_all <- function(study, prepared, encoder, records, run) {
   study <- hold_features(study, lapply(selected, `[[`, "features"))
   views <- Map(recall, prepared$views, records)
   graph <- study_graph(study, "knn", run)
-  scores <- encode_spots(encoder$parts, records, study, views, graph, run)
+  scores <- encode_spots(encoder$parts, records, study, views, graph, run, keep = TRUE)
   list(
     views = views, scores = scores, graph = graph, along = grain_graph(study, scores, graph, 0, run)
   )

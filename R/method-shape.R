@@ -22,7 +22,7 @@ new_model <- function(views, embedding, loadings, params, clusters = NULL,
                       view_weights = rlang::set_names(1, names(views)), error_weights = 1,
                       domain_view_weights = NULL, pictures = NULL, encoder = NULL,
                       records = lapply(views, view_record)) {
-  stopifnot(is.matrix(embedding), is.list(loadings), length(loadings) == length(views))
+  stopifnot(length(dim(embedding)) == 2, is.list(loadings), length(loadings) == length(views))
   mget(names(formals()))
 }
 

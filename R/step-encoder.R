@@ -112,15 +112,16 @@ with_scores <- function(part, scores, view, run) {
     view = scores_view(scores), loadings = same, temper = part$temper,
     centres = numeric(ncol(scores)), spot_weights = rep(1, nrow(scores)), rotation = same
   )
-  scores <- call_core("encode", parts = list(raw), run = run)
+  scores <- call_core("encode", parts = list(raw), keep = FALSE, run = run)
   measured <- view$sizes > 0
   part$centres <- as.vector(proportions(measured) %*% scores)
   part$scores <- (scores - rep(part$centres, each = nrow(scores))) * measured
   part
 }
 
-# The scores of any spots, whose `views` are named as the fit's `records`.
-encode_spots <- function(parts, records, study, views, graph, run) {
+# The scores of any spots, whose `views` are named as the fit's `records`. With `keep`, they may
+# stay in the core.
+encode_spots <- function(parts, records, study, views, graph, run, keep = FALSE) {
   for_spots <- function(part) {
     view <- views[[match(part$modality, names(records))]]
     spot_weights <- as.double(view$sizes > 0)
@@ -143,19 +144,21 @@ encode_spots <- function(parts, records, study, views, graph, run) {
       spot_weights = spot_weights, rotation = part$rotation
     )
   }
-  fill_empty(encode_parts(study, lapply(parts, for_spots), run), empty_spots(views), graph)
+  empty <- empty_spots(views)
+  fill_empty(encode_parts(study, lapply(parts, for_spots), run, keep && !any(empty)), empty, graph)
 }
 
-encode_parts <- function(study, parts, run) {
+encode_parts <- function(study, parts, run, keep = FALSE) {
   views <- lapply(parts, `[[`, "view")
   is_away <- vapply(views, is_with_workers, logical(1), study = study)
   if (!any(is_away)) {
     bound <- lapply(parts, \(part) replace(part, "view", list(bind_view(study, part$view))))
-    return(call_core("encode", parts = bound, run = run))
+    scores <- call_core("encode", parts = bound, keep = keep, run = run)
+    return(as_kept(scores, c(n_spots(study), ncol(parts[[1]]$rotation)), run))
   }
   of_shard <- function(views, shard, parts, run) {
     bind <- \(part, view) c(part, list(view = view, spot_weights = as.double(view$sizes > 0)))
-    list(call_core("encode", parts = Map(bind, parts, views), run = run))
+    list(call_core("encode", parts = Map(bind, parts, views), keep = FALSE, run = run))
   }
   settings <- lapply(parts[is_away], \(part) part[!names(part) %in% c("view", "spot_weights")])
   scores <- stack_rows(map_cohort_shards(study, views[is_away], of_shard, settings, run = run))

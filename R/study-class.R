@@ -40,16 +40,7 @@ n_spots <- function(study) length(study$spots)
 in_input_order <- function(values, study) {
   rows <- rep(NA_integer_, study$n_input)
   rows[study$spots] <- seq_along(study$spots)
-  if (is.matrix(values)) values[rows, , drop = FALSE] else values[rows]
-}
-
-# The same for a matrix that the core made. It gets fresh memory much faster than R does.
-scores_in_input_order <- function(scores, study) {
-  if (n_spots(study) <= tuning$large_spots || n_spots(study) < study$n_input) {
-    return(in_input_order(scores, study))
-  }
-  rows <- in_input_order(seq_len(n_spots(study)), study)
-  call_core("take_rows", values = scores, rows = rows, run = single_thread)
+  if (length(dim(values)) == 2) values[rows, , drop = FALSE] else values[rows]
 }
 
 only_modality <- function(study) {

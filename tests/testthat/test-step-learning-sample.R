@@ -75,9 +75,13 @@ test_that("a run of spots has the same graph whether or not edges leave it", {
   }
 })
 
-test_that("large scores go back to the input's order as small ones do", {
-  study <- open_positions(simulate_tissue(300)$coords, NULL, NULL, new_run())
-  scores <- matrix(as.double(seq_len(900)), 300)
-  local_mocked_bindings(tuning = replace(tuning, "large_spots", 100))
-  expect_identical(scores_in_input_order(scores, study), in_input_order(scores, study))
+test_that("a matrix that stays in the core gives the rows and the results of one in R", {
+  graph <- spatial_graph(simulate_tissue(300)$coords)
+  values <- withr::with_seed(1, matrix(stats::rnorm(900), 300))
+  smooth <- \(values, ...) smooth_over(values, standard_penalty(graph), new_run(), ...)
+  kept <- smooth(values, keep = TRUE)
+  gc()
+  expect_identical(dim(kept), dim(values))
+  expect_identical(kept[c(300, NA, 2), , drop = FALSE], smooth(values)[c(300, NA, 2), ])
+  expect_identical(smooth(kept), smooth(smooth(values)))
 })

@@ -22,7 +22,7 @@ fn rust_run(job: &str, arguments: List, threads: usize, seed: i32, poll: Functio
     let started = Instant::now();
     let outcome = runner::run(job, &arguments, threads, seed, &poll);
     let result = match outcome {
-        Ok(value) => list!(value = value.into_r()),
+        Ok(value) => list!(value = value),
         Err(failure) => list!(kind = failure.kind, message = failure.message),
     };
     // A short job would spend more time on this than on itself.

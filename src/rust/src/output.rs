@@ -7,6 +7,8 @@ use cantons_core::{Block, Sparse};
 use extendr_api::prelude::*;
 use extendr_api::ToVectorValue;
 use ndarray::{Array2, ArrayView2, ArrayViewMut2, Axis, ShapeBuilder};
+use rayon::prelude::*;
+use rayon::ThreadPool;
 
 use crate::memory::advise_huge_pages;
 
@@ -17,6 +19,8 @@ pub enum Output {
     Indices(Vec<u32>),
     Matrix(Array2<f64>),
     Block(Block),
+    /// It stays in the core, and R gets a pointer that later jobs take for a matrix.
+    Kept(Block),
     /// Its rows become the columns of a dgCMatrix, whose slots R receives.
     Sparse(Sparse),
     List(Vec<Output>),
@@ -66,24 +70,34 @@ impl<T: Into<Output>> FromIterator<T> for Output {
 }
 
 impl Output {
-    pub fn into_r(self) -> Robj {
+    pub fn block(block: Block, keep: bool) -> Self {
+        if keep {
+            Self::Kept(block)
+        } else {
+            Self::Block(block)
+        }
+    }
+
+    pub fn into_r(self, pool: &ThreadPool) -> Robj {
         match self {
             Self::Flag(flag) => flag.into(),
             Self::Reals(values) => vector(&values, |value| value),
             Self::Indices(indices) => vector(&indices, |index| index as i32 + 1),
-            Self::Matrix(values) => matrix(values.view()),
-            Self::Block(block) => matrix(block.view()),
+            Self::Matrix(values) => matrix(values.view(), pool),
+            Self::Block(block) => matrix(block.view(), pool),
+            Self::Kept(block) => ExternalPtr::new(block).into(),
             Self::Sparse(sparse) => list!(
                 p = vector(sparse.indptr().raw_storage(), |start| start as i32),
                 i = vector(sparse.indices(), |index| index as i32),
                 x = vector(sparse.data(), f64::from)
             )
             .into(),
-            Self::List(items) => {
-                List::from_values(items.into_iter().map(Self::into_r).collect::<Vec<_>>()).into()
-            }
+            Self::List(items) => List::from_values(
+                items.into_iter().map(|item| item.into_r(pool)).collect::<Vec<_>>(),
+            )
+            .into(),
             Self::Named(items) => List::from_pairs(
-                items.into_iter().map(|(name, item)| (name, item.into_r())).collect::<Vec<_>>(),
+                items.into_iter().map(|(name, item)| (name, item.into_r(pool))).collect::<Vec<_>>(),
             )
             .into(),
         }
@@ -94,19 +108,23 @@ pub fn vector<T: Copy, R: ToVectorValue>(values: &[T], convert: impl Fn(T) -> R)
     values.iter().map(|&value| convert(value)).collect_robj()
 }
 
-fn matrix<T: Copy + Into<f64>>(values: ArrayView2<T>) -> Robj {
+fn matrix<T: Copy + Into<f64> + Sync>(values: ArrayView2<T>, pool: &ThreadPool) -> Robj {
     let (rows, cols) = values.dim();
     let mut result = RMatrix::<f64>::new(rows, cols);
     advise_huge_pages(result.data_mut().as_mut_ptr().cast(), rows * cols * size_of::<f64>());
     let mut target =
         ArrayViewMut2::from_shape((rows, cols).f(), result.data_mut()).expect("the same shape");
     // The layouts differ, so the copy goes by strips that fit in the cache.
-    let strips =
-        target.axis_chunks_iter_mut(Axis(0), 512).zip(values.axis_chunks_iter(Axis(0), 512));
-    for (mut to, from) in strips {
-        for (mut to, from) in to.columns_mut().into_iter().zip(from.columns()) {
-            to.zip_mut_with(&from, |to, &from| *to = from.into());
-        }
-    }
+    let strips: Vec<_> = target
+        .axis_chunks_iter_mut(Axis(0), 512)
+        .zip(values.axis_chunks_iter(Axis(0), 512))
+        .collect();
+    pool.install(|| {
+        strips.into_par_iter().with_min_len(8).for_each(|(mut to, from)| {
+            for (mut to, from) in to.columns_mut().into_iter().zip(from.columns()) {
+                to.zip_mut_with(&from, |to, &from| *to = from.into());
+            }
+        })
+    });
     result.into()
 }

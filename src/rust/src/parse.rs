@@ -3,6 +3,8 @@
 //! Nothing has a default: an unknown word, an unknown key and a missing key are all refused. The R
 //! side checks what users pass, so a refusal here is a bug in the package.
 
+use std::borrow::Cow;
+
 use cantons_core::Block;
 use faer::MatRef;
 
@@ -154,7 +156,16 @@ plain! {
 
 impl<'a> Parse<'a> for Block {
     fn parse(value: &'a Value<'a>) -> Parsed<Self> {
-        Parse::parse(value).map(Self::from_mat)
+        Cow::parse(value).map(Cow::into_owned)
+    }
+}
+
+impl<'a> Parse<'a> for Cow<'a, Block> {
+    fn parse(value: &'a Value<'a>) -> Parsed<Self> {
+        match value {
+            Value::Kept(block) => Ok(Cow::Borrowed(block)),
+            value => Parse::parse(value).map(Block::from_mat).map(Cow::Owned),
+        }
     }
 }
 

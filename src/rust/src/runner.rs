@@ -15,7 +15,7 @@ use crate::value::{Held, Request};
 
 pub const POLL_EVERY: Duration = Duration::from_millis(100);
 
-type Outcome = std::result::Result<Output, Failure>;
+type Outcome<T = Output> = std::result::Result<T, Failure>;
 
 pub struct Failure {
     pub kind: &'static str,
@@ -34,7 +34,13 @@ enum Message {
 }
 
 /// `poll` takes the percentage done, and returns TRUE to go on.
-pub fn run(job: &str, arguments: &List, threads: usize, seed: i32, poll: &Function) -> Outcome {
+pub fn run(
+    job: &str,
+    arguments: &List,
+    threads: usize,
+    seed: i32,
+    poll: &Function,
+) -> Outcome<Robj> {
     let (sender, messages) = channel();
     let mut readers = Vec::new();
     let held = Held::new(arguments.as_robj().clone(), &mut readers);
@@ -79,7 +85,7 @@ pub fn run(job: &str, arguments: &List, threads: usize, seed: i32, poll: &Functi
     })?;
     // An interrupt counts even if the job finished before it noticed.
     run.check()?;
-    Ok(output)
+    Ok(output.into_r(&pool))
 }
 
 fn read(reader: &Function, columns: &[usize]) -> Option<OwnedColumns> {

@@ -3,14 +3,15 @@
 use std::sync::mpsc::{channel, Sender};
 
 use cantons_core::matrix::OwnedColumns;
-use cantons_core::{Error, Result};
-use extendr_api::{Conversions, Function, Rinternals, Robj, Rtype, Types};
+use cantons_core::{Block, Error, Result};
+use extendr_api::{Conversions, ExternalPtr, Function, Rinternals, Robj, Rtype, Types};
 
 /// R's objects, with lists taken apart. R frees none of them while they are held here.
 pub enum Held {
     Vector(Robj),
     List(Vec<(String, Held)>),
     Function(usize),
+    Kept(ExternalPtr<Block>),
 }
 
 impl Held {
@@ -19,6 +20,9 @@ impl Held {
         if let Some(function) = object.as_function() {
             functions.push(function);
             return Self::Function(functions.len() - 1);
+        }
+        if object.rtype() == Rtype::ExternalPtr {
+            return object.clone().try_into().map_or(Self::Vector(object), Self::Kept);
         }
         // extendr would take NULL for an empty list.
         let list = object.as_list().filter(|_| object.rtype() == Rtype::List);
@@ -33,6 +37,7 @@ impl Held {
             Self::List(items) => Value::List(
                 items.iter().map(|(name, item)| (name.as_str(), item.borrow(request))).collect(),
             ),
+            Self::Kept(block) => Value::Kept(block),
             Self::Function(id) => Value::Reader(Reader { id: *id, request }),
         }
     }
@@ -58,11 +63,16 @@ fn borrow_vector(vector: &Robj) -> Value<'_> {
 
 pub enum Value<'a> {
     Null,
-    Real { values: &'a [f64], rows: usize },
+    Real {
+        values: &'a [f64],
+        rows: usize,
+    },
     Integer(&'a [i32]),
     Text(&'a str),
     List(Vec<(&'a str, Value<'a>)>),
     Reader(Reader<'a>),
+    /// What an earlier job has left in the core.
+    Kept(&'a Block),
     Other,
 }
 

@@ -1,5 +1,7 @@
 //! Clusterings of an embedding.
 
+use std::borrow::Cow;
+
 use cantons_core::cluster::{self, Bases};
 use cantons_core::{Block, Result, Run};
 
@@ -47,7 +49,7 @@ pub fn agreement(job: Agreement, _: &Run) -> Result<Output> {
     Ok(cluster::agreement(&labels(job.left), &labels(job.right)).into())
 }
 
-record!(Discriminate<'a> { known: Block, labels: Indices<'a>, points: Block });
+record!(Discriminate<'a> { known: Block, labels: Indices<'a>, points: Cow<'a, Block> });
 
 pub fn discriminate(job: Discriminate, _: &Run) -> Result<Output> {
     let verdicts = cluster::discriminate(&job.known, &job.labels.labels(), &job.points)?;

@@ -116,7 +116,14 @@ pub fn renumber_graph(job: Renumber, run: &Run) -> Result<Output> {
 }
 
 record! {
-    Smooth<'a> { values: Block, penalty: Penalty<'a>, shifts: &'a [f64], times: usize, rough: bool }
+    Smooth<'a> {
+        values: Block,
+        penalty: Penalty<'a>,
+        shifts: &'a [f64],
+        times: usize,
+        rough: bool,
+        keep: bool,
+    }
 }
 
 /// `(c I + L)⁻¹` times each column, with that column's own shift `c`.
@@ -127,5 +134,5 @@ pub fn smooth(job: Smooth, run: &Run) -> Result<Output> {
     for _ in 0..job.times {
         values = laplacian.solve(&shifts, values, run)?;
     }
-    Ok(values.into())
+    Ok(Output::block(values, job.keep))
 }

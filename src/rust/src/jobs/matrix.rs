@@ -1,8 +1,9 @@
 //! Summaries and values of views.
 
+use std::borrow::Cow;
+
 use cantons_core::matrix::{self, Imputed};
 use cantons_core::{Block, Result, Run};
-use faer::MatRef;
 use ndarray::Array2;
 
 use crate::arguments::{ModalityView, View};
@@ -47,11 +48,8 @@ pub fn features(job: Features, run: &Run) -> Result<Output> {
     Ok(columns.into())
 }
 
-record!(Rows<'a> { values: MatRef<'a, f64>, rows: Indices<'a> });
+record!(Rows<'a> { values: Cow<'a, Block>, rows: Indices<'a> });
 
-/// Some rows of a matrix, in the core's precision.
 pub fn take_rows(job: Rows, _: &Run) -> Result<Output> {
-    let rows = job.rows.places();
-    Ok(Block::from_fn(rows.len(), job.values.ncols(), |i, j| job.values[(rows[i], j)] as f32)
-        .into())
+    Ok(job.values.select_rows(&job.rows.places()).into())
 }

@@ -44,7 +44,7 @@ record! {
         rotation: Block,
     }
 }
-record!(Encode<'a> { parts: Vec<Part<'a>> });
+record!(Encode<'a> { parts: Vec<Part<'a>>, keep: bool });
 
 /// The sum over parts of `(temper(view * loadings) - centres) * spot_weights * rotation`.
 pub fn encode(job: Encode, run: &Run) -> Result<Output> {
@@ -63,5 +63,5 @@ pub fn encode(job: Encode, run: &Run) -> Result<Output> {
         });
         total.add_product(1.0, scores.as_faer(), part.rotation.as_faer());
     }
-    Ok(total.into())
+    Ok(Output::block(total, job.keep))
 }
