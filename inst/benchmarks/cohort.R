@@ -1,38 +1,46 @@
-# A cohort on two worker processes: GraphPCA's domains beside those from memory, and the workers'
-# memory as the cohort grows.
+# find_domains() on a cohort, in this process and on two workers, beside its sections in memory.
 
-cells <- sized(5e4, 3000)
-sizes <- sized(c(4, 16), c(2, 4))
-folder <- tempfile()
-dir.create(folder)
-files <- file.path(folder, paste0("section", seq_len(max(sizes)), ".rds"))
+cells <- sized(1e5, 3000)
+files <- file.path(tempdir(), paste0("section", 1:5, ".rds"))
 tile <- read_section("merfish_hypo_04")
 for (file in files) saveRDS(as_spe(tile_section(tile, cells)), file, compress = FALSE)
-n_domains <- nlevels(tile$domain)
 
-costs <- over(sections = sizes, fun = function(sections) {
-  files <- files[seq_len(sections)]
-  workers <- parallelly::makeClusterPSOCK(2, rscript_libs = .libPaths())
-  withr::defer(parallel::stopCluster(workers))
-  future::plan(future::cluster, workers = workers, gc = FALSE)
-  withr::defer(future::plan(future::sequential))
+# Runs in a process of its own. Each load leaves a line in a file, wherever it happens.
+measure <- function(sections, files, n_domains) {
+  log <- tempfile()
+  load <- function(file) {
+    cat(file, "\n", file = log, append = TRUE)
+    readRDS(file)
+  }
+  loadNamespace("SpatialExperiment")
+  if (sections == "a cohort on two workers") {
+    workers <- parallelly::makeClusterPSOCK(2, rscript_libs = .libPaths())
+    withr::defer(parallel::stopCluster(workers))
+    parallel::clusterCall(workers, lapply, c("cantons", "SpatialExperiment"), requireNamespace)
+    future::plan(future::cluster, workers = workers)
+  }
+  x <- if (sections == "in memory") lapply(files, load) else cohort(files, load)
+  used <- cost(result <- find_domains(x, n_domains, verbose = FALSE))
+  loads <- length(readLines(log)) / length(files)
+  list(cost = c(used, loads = loads), domain = get_fit(result)$domain)
+}
 
-  time <- seconds(fit <- run_graphpca(cohort(files), n_domains, verbose = FALSE))
-  objects <- run_graphpca(lapply(files, readRDS), n_domains, verbose = FALSE)
-  c(
-    cells = sections * cells, seconds = time,
-    worker_peak_gb = max(unlist(parallel::clusterCall(workers, process_gb, "VmHWM"))),
-    agreement = ari(fit$domain, read_result(objects)$domain)
-  )
-})
+ways <- c("in memory", "a cohort in this process", "a cohort on two workers")
+runs <- lapply(ways, \(way) in_child(measure, way, files, nlevels(tile$domain)))
+costs <- data.frame(
+  sections = ways, cells = length(files) * cells, do.call(rbind, lapply(runs, `[[`, "cost")),
+  agreement = vapply(runs, \(run) ari(run$domain, runs[[1]]$domain), 1)
+)
 save_result(costs, "cohort")
 
+slowdown <- costs$seconds[-1] / costs$seconds[1]
 save_targets(
   "cohort",
   target("ARI with the domains in memory", min(costs$agreement), at_least = 0.98),
+  target("loads of each section", max(costs$loads), at_most = 3),
+  target(paste("time over that in memory,", ways[-1]), slowdown, at_most = 2),
   target(
-    "a worker's memory, larger cohort over smaller",
-    costs$worker_peak_gb[2] / costs$worker_peak_gb[1],
-    at_most = 1.25
+    "central GB for 50 million cells, in proportion", costs$extra_gb[3] * 5e7 / costs$cells[3],
+    at_most = 4
   )
 )

@@ -1,30 +1,34 @@
-# 500,000 bins x 18,000 genes, in memory and from an HDF5 file.
+# find_domains() in memory and from an HDF5 file, beside one plain read of that file.
 
-in_memory <- large_section("18,000 genes", sized(5e5, 4000))
-file <- tempfile(fileext = ".h5")
-stored <- HDF5Array::writeTENxMatrix(in_memory$counts, file, group = "counts", level = 1)
-on_disk <- with_counts(in_memory, stored)
+spots <- c("135 genes" = sized(3e5, 4000), "18,000 genes" = sized(1e5, 4000))
 
-methods <- list(find_domains = find_domains, graphpca = run_graphpca)
-run <- function(method, section) {
-  used <- cost(fit <- fit_section(method, section))
-  list(cost = c(used, peak_gb = process_gb("VmHWM")), domain = fit$domain)
+run <- function(section) {
+  loadNamespace("HDF5Array")
+  used <- cost(fit <- fit_section(find_domains, section))
+  list(cost = used, domain = fit$domain)
 }
 
-costs <- over(method = names(methods), fun = function(method) {
-  runs <- lapply(list(in_memory, on_disk), \(section) in_child(run, methods[[method]], section))
+costs <- over(kind = names(spots), fun = function(kind) {
+  section <- large_section(kind, spots[[kind]])
+  file <- withr::local_tempfile(fileext = ".h5")
+  stored <- HDF5Array::writeTENxMatrix(section$counts, file, group = "counts", level = 1)
+  runs <- lapply(list(section, with_counts(section, stored)), \(section) in_child(run, section))
   data.frame(
-    counts = c("in memory", "on disk"),
+    spots = spots[[kind]], counts = c("in memory", "on disk"),
     do.call(rbind, lapply(runs, `[[`, "cost")),
-    ari = vapply(runs, \(run) ari(run$domain, in_memory$domain), 1),
+    read_seconds = c(NA, seconds(methods::as(stored, "dgCMatrix"))),
     agreement = ari(runs[[1]]$domain, runs[[2]]$domain)
   )
 })
 save_result(costs, "on-disk")
 
 disk <- costs[costs$counts == "on disk", ]
+allowed <- 1.5 * costs$seconds[costs$counts == "in memory"] + disk$read_seconds
 save_targets(
   "on-disk",
-  target(paste("peak GB of the whole process,", disk$method), disk$peak_gb, at_most = 2),
-  target(paste("ARI with the domains in memory,", disk$method), disk$agreement, at_least = 0.98)
+  target(
+    paste("time over 1.5 times that in memory plus a read,", disk$kind), disk$seconds / allowed,
+    at_most = 1
+  ),
+  target(paste("ARI with the domains in memory,", disk$kind), disk$agreement, at_least = 0.98)
 )
