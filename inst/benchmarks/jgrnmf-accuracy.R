@@ -14,8 +14,9 @@ variants <- list(
   "no graph" = list(alpha_spatial = 0, alpha_expression = 0),
   "spatial graph alone" = list(alpha_expression = 0),
   "expression graph alone" = list(alpha_spatial = 0),
+  "spatial weight fixed at 1.5" = list(alpha_spatial = 1.5),
   "fixed neighbours" = list(sigma = NULL),
-  "published algorithm" = list(algorithm = "published"),
+  "published algorithm" = list(algorithm = "published", alpha_spatial = 1.5),
   "the paper's settings for the embryo" = list(
     algorithm = "published", rank = 50, alpha_spatial = 0.1, alpha_expression = 0.6,
     k_spatial = 49, k_max = 52, sigma = 0.3

@@ -32,7 +32,10 @@ save_result(plain, "jgrnmf-speed-nmf")
 whole <- c(
   cantons = seconds(fit_section(run_jgrnmf, section), times = 3),
   "cantons, as the dense form" = seconds(
-    fit_section(run_jgrnmf, section, algorithm = "published", rank = 50, scaling = "max")
+    fit_section(
+      run_jgrnmf, section,
+      algorithm = "published", rank = 50, alpha_spatial = 1.5, scaling = "max"
+    )
   ),
   "dense R" = seconds(dense_jgrnmf(as.matrix(x), section$coords, nlevels(section$domain)))
 )

@@ -3,25 +3,52 @@
 
 # The sections with domain labels, by family. A family's sections share a platform and a tissue.
 families <- list(
-  BaristaSeq = "baristaseq_1",
-  DLPFC = c("dlpfc_151510", "dlpfc_151673", "dlpfc_151674"),
-  HER2 = c("her2st_A1", "her2st_G2", "her2st_H1"),
-  MERFISH = c("merfish_hypo_04", "merfish_hypo_14"),
-  MOB = "mob_rep12",
-  mPFC = c("mpfc_bz5", "mpfc_bz9"),
-  osmFISH = "osmfish"
+  baristaseq = "baristaseq_1",
+  brca = "brca_blocka",
+  cosmx = "cosmx_lung5",
+  dlpfc = c("dlpfc_151510", "dlpfc_151673", "dlpfc_151674"),
+  dlpfcpca = c("dlpfcpca_151507", "dlpfcpca_151672"),
+  heart = c("heart_3", "heart_5"),
+  her2st = c("her2st_A1", "her2st_B1", "her2st_E1", "her2st_G2", "her2st_H1"),
+  imc = c("imc_spleen002", "imc_spleen010"),
+  lymph = "lymph_a1_adt",
+  merfish = c("merfish_hypo_04", "merfish_hypo_14"),
+  mob = "mob_rep12",
+  mpfc = c("mpfc_bz5", "mpfc_bz9"),
+  osmfish = "osmfish",
+  spleen = "spleen_balbc1",
+  starmapplus = "starmapplus_well11",
+  xenium = "xenium_idc"
 )
 annotated_sections <- unlist(families, use.names = FALSE)
 section_pairs <- list(
-  DLPFC = c("dlpfc_151673", "dlpfc_151674"), MERFISH = families$MERFISH, mPFC = families$mPFC
+  DLPFC = c("dlpfc_151673", "dlpfc_151674"), MERFISH = families$merfish, mPFC = families$mpfc
 )
+
+# One of those sections. Some families have components, proteins or cell types in place of counts.
+read_annotated <- function(name) {
+  switch(sub("_.*", "", name),
+    brca = ,
+    dlpfcpca = c(read_section(name, "rna_pca"), normalize = "none"),
+    imc = c(read_section(name, "protein"), normalize = "none"),
+    lymph = c(read_section(name, "adt"), normalize = "clr"),
+    spleen = ,
+    starmapplus = {
+      section <- read_section(name, "celltype")
+      # The matrix has one entry for each cell, in the row of its type.
+      types <- rownames(section$counts)[section$counts@i + 1L]
+      c(with_counts(section, NULL), list(cell_types = types))
+    },
+    read_section(name)
+  )
+}
 
 # The mean of `values` within each family, given each value's section.
 family_means <- function(values, sections) {
   vapply(families, \(members) mean(values[sections %in% members]), numeric(1))
 }
 
-# The mean over families, so that one with three sections counts as much as one with one.
+# The mean over families, so that one with five sections counts as much as one with one.
 mean_over_families <- function(values, sections) {
   mean(family_means(values, sections), na.rm = TRUE)
 }
@@ -135,9 +162,9 @@ containers <- c("matrix", "Seurat", "SpatialExperiment")
 
 # Runs a fitting function on a section, by default with the true number of domains.
 fit_section <- function(method, section, n_domains = nlevels(section$domain), ...) {
-  described <- section[intersect(c("coords", "sample", "normalize"), names(section))]
+  described <- section[intersect(c("coords", "sample", "normalize", "cell_types"), names(section))]
   run <- function(...) method(section$counts, n_domains = n_domains, verbose = FALSE, ...)
-  do.call(run, c(described, list(...)))
+  suppressMessages(do.call(run, c(described, list(...))))
 }
 
 # The adjusted Rand index over labelled spots. igraph scores the peers and the package alike.
@@ -145,6 +172,18 @@ ari <- function(labels, truth) {
   known <- !is.na(truth)
   codes <- function(values) as.integer(factor(values[known]))
   igraph::compare(codes(labels), codes(truth), method = "adjusted.rand")
+}
+
+# The mean of each section's own ARI. One that holds a single domain has none.
+ari_within <- function(labels, truth, sample) {
+  truths <- split(truth, sample)
+  varied <- vapply(truths, \(one) nlevels(factor(one)) > 1, NA)
+  if (any(varied)) mean(mapply(ari, split(labels, sample)[varied], truths[varied])) else NA
+}
+
+# The F1 of the domain that best matches the spots marked in `wanted`.
+best_f1 <- function(labels, wanted) {
+  max(2 * table(labels[wanted]) / (table(labels) + sum(wanted)))
 }
 
 section_ari <- function(method, section, ...) {
