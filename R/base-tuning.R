@@ -45,11 +45,15 @@ tuning <- list(
   spots_per_lambda = 250,
   # Single cells have a unit of about this or more.
   cell_unit = 0.6,
+  # By noise alone, neighbours differ this many times more along one direction than along most.
+  noise_unevenness = 1.3,
   # The broadest picture is smoothed at least this many times as strongly as the unit.
   ladder_span = 16,
   # A larger section affords a broader picture, up to `broadest`.
   spots_per_strength = 1000,
   broadest = 30,
+  # Smoothing must not flatten a small section.
+  least_spots_per_strength = 40,
   least_smoothing = 0.02,
   most_smoothing = 100,
   # The solver's steps grow with the root of the strength that `scale` asks for.

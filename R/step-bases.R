@@ -20,8 +20,7 @@ coherence <- function(bases, graph) {
   if (is.null(graph)) {
     return(rep(1, length(bases)))
   }
-  edges <- even_sample(seq_along(graph@i), 10000)
-  ends <- list(graph@i[edges] + 1L, findInterval(edges - 1L, graph@p))
+  ends <- edge_sample(graph)
   of_base <- function(labels) {
     chance <- sum(proportions(tabulate(labels))^2)
     (mean(labels[ends[[1]]] == labels[ends[[2]]], na.rm = TRUE) - chance) / (1 - chance)
@@ -48,19 +47,20 @@ own_stream <- function(run, numbers) {
 # The finest picture in which `k` distinct domains show, or NULL. Smoothing costs small domains and
 # borders, so it stays light where that already gives one clear and coherent answer.
 distinct_picture <- function(pictures, k, run) {
-  finest <- NULL
+  agreement <- compact <- NULL
   for (i in seq_len(max(pictures$middle - 1, 0))) {
     bases <- most_coherent(draw_bases(pictures, i, k, tuning$trial_bases, run), pictures)
     scores <- base_agreement(bases, bases, run)
-    is_coherent <- mean(coherence(bases, pictures$graph)) >= tuning$trial_coherence
-    agreement <- mean(scores[upper.tri(scores)]) * is_coherent
-    finest <- finest %||% if (agreement >= tuning$distinct_agreement) i
-    # Graded tissue reaches the lower mark by chance, so some picture must pass the higher one.
-    if (agreement >= tuning$trial_agreement) {
-      return(finest)
-    }
+    coherent <- mean(coherence(bases, pictures$graph))
+    agreement[i] <- mean(scores[upper.tri(scores)]) * (coherent >= tuning$trial_coherence)
+    compact[i] <- coherent >= tuning$distinct_coherence
+    if (agreement[[i]] >= tuning$trial_agreement && compact[[i]]) break
   }
-  NULL
+  # Graded tissue reaches the lower mark by chance, so some picture must pass the higher one.
+  if (any(agreement >= tuning$trial_agreement)) {
+    clear <- agreement >= tuning$distinct_agreement
+    c(which(clear & compact), which(clear))[[1]]
+  }
 }
 
 # The most coherent third of the bases. In a fine picture a spare cluster goes to a thin structure,

@@ -52,7 +52,10 @@ cluster_piece <- function(view, count, run) {
     tol = 0.1, rough = TRUE, run = run
   )
   count <- min(count, ceiling(n / tuning$landmark_size))
-  labels <- number_by_size(kmeans_clusters(found$scores, count, run, restarts = 1)$labels)
+  # Sorted, so that a cohort gives the same landmarks though it may break ties in space otherwise.
+  sorted <- order(found$scores[, 1])
+  labels <- kmeans_clusters(take_rows(found$scores, sorted), count, run, restarts = 1)$labels
+  labels <- number_by_size(labels)[order(sorted)]
   if (n > length(rows)) {
     view[feature_fields] <- sample[feature_fields]
     scores <- call_core("project", view = view, loadings = found$spectrum$loadings, run = run)

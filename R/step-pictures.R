@@ -14,7 +14,8 @@ new_pictures <- function(study, encoded, graph, run, scale = NULL) {
   if (!is.null(scale)) {
     lowest <- broadest <- strength_for_scale(scale, study, run)
   }
-  highest <- max(broadest, min(tuning$ladder_span * lowest, max(tuning$most_smoothing, 2 * lowest)))
+  room <- min(study$section_spots / tuning$least_spots_per_strength, tuning$most_smoothing)
+  highest <- max(broadest, min(tuning$ladder_span * lowest, max(room, 2 * lowest)))
   graded <- exp(seq(log(lowest), log(highest), length.out = tuning$scales))
   finer <- if (is.null(scale)) lowest / tuning$finer
   strengths <- c(finer[finer >= least], graded)

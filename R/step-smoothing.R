@@ -30,9 +30,26 @@ auto_strength <- function(study, view, graph, run, paper) {
   scores <- reduce_view(study, view, tuning$unit_rank, run, standard_penalty(graph))$scores
   unit <- smoothing_unit(scores, graph, run)
   single_cells <- min(unit * typical_weight(graph) / tuning$cell_unit, 1)
+  single_cells <- single_cells * speckle(scores, graph)
   # A small section has no room for broad smoothing.
   most <- typical_section(study) / tuning$spots_per_lambda / typical_weight(graph)
   max(min(tuning$broad_units * unit * single_cells, most), paper)
+}
+
+# From zero to one, how clearly neighbours differ along a few directions, as cell types make them.
+# Shallow spots differ as much, but along all directions alike, and need no broad smoothing.
+speckle <- function(scores, graph) {
+  edges <- edge_sample(graph)
+  steps <- scores[edges[[1]], , drop = FALSE] - scores[edges[[2]], , drop = FALSE]
+  variances <- eigen(crossprod(steps), symmetric = TRUE, only.values = TRUE)$values
+  unevenness <- variances[[1]] / max(stats::median(variances), 1e-12)
+  min(max(unevenness - tuning$noise_unevenness, 0), 1)
+}
+
+# The two ends of some evenly spaced edges.
+edge_sample <- function(graph) {
+  edges <- even_sample(seq_along(graph@i), 10000)
+  list(graph@i[edges] + 1L, findInterval(edges - 1L, graph@p))
 }
 
 # Each spot's six nearest in a metric that is short along the tissue's layers, so that smoothing

@@ -51,7 +51,7 @@ for (fitter in fitting_functions) {
     cases$`one count` <- list(replace(0 * cases$`one profile`[[1]], 1, 1), cases$`one profile`[[2]])
     for (case in names(cases)) {
       for (n_domains in list(NULL, 1, "auto")) {
-        fit <- fit_with(cases[[case]][[1]], cases[[case]][[2]], n_domains)
+        fit <- unfinished(fit_with(cases[[case]][[1]], cases[[case]][[2]], n_domains))
         numbers <- c(fit$domain, fit$confidence, fit$embedding, fit$loadings, fit$view_weights)
         expect_true(all(is.finite(unlist(numbers))), label = case)
         expect_output(print(summary(fit)), "domain")
