@@ -80,6 +80,7 @@ tuning <- list(
   trial_bases = 18,
   trial_agreement = 0.95,
   trial_coherence = 0.75,
+  stray_spots = 9,
   # The same for all bases, where the number is being chosen.
   distinct_agreement = 0.9,
   distinct_coherence = 0.8,

@@ -36,13 +36,16 @@
 #' @section Limits of size:
 #' | What | At most |
 #' | --- | --- |
-#' | Domains | 200, or 20 with `n_domains = "auto"` |
+#' | Domains | 200 |
 #' | Rank, and SMODEL's anchors | 500 |
 #' | Neighbours of a spot (`k_spatial`, `k_max`, ...) | 500 |
 #' | Strength of smoothing (`lambda`, `alpha_spatial`, ...) | 1e6 |
 #' | SMODEL's base clusterings | 500 |
 #' | Features that are imputed, or fitted in one modality of a [cohort()] | 5,000 |
 #' | The largest value in a modality | 1e9, and at least 1e-9: the core uses single precision |
+#'
+#' Smoothing stops with a `numerical` error where strength times weight passes about 1e8 on some
+#' edges of a graph while others, near one, join those parts.
 #'
 #' Memory limits the number of spots: see `vignette("large-data")`.
 #'
@@ -70,8 +73,9 @@
 #' | `input`, `numerical`, `panic` | The core could not go on. A `panic` is a bug |
 #'
 #' Messages have the class `cantons_message`, and `cantons_message_<kind>`: `assay`, `empty_spots`,
-#' `left_out`, `no_structure`, `off_tissue`, `pooled`, `rank`, `recipes`, `sections`,
-#' `shared_features`, `skipped`, `unconverged`, `unmeasured` or `values`.
+#' `left_out`, `most_domains`, `no_structure`, `off_tissue`, `pooled`, `rank`, `recipes`,
+#' `sections`, `shared_features`, `skipped`, `unmeasured` or `values`. A solver that does not
+#' converge gives a warning of class `cantons_warning_unconverged`.
 #'
 #' @useDynLib cantons, .registration = TRUE
 #' @importFrom rlang %||% .data

@@ -64,9 +64,11 @@ distinct_picture <- function(pictures, k, run) {
 }
 
 # The most coherent third of the bases. In a fine picture a spare cluster goes to a thin structure,
-# or else to a scattered cell type.
+# or else to a scattered cell type. One that goes to a few outliers is coherent, and no domain.
 most_coherent <- function(bases, pictures) {
-  bases[utils::head(order(-coherence(bases, pictures$graph)), ceiling(length(bases) / 3))]
+  has_strays <- vapply(bases, \(labels) any(tabulate(labels) %in% seq_len(tuning$stray_spots)), NA)
+  ranking <- order(has_strays, -coherence(bases, pictures$graph))
+  bases[utils::head(ranking, ceiling(length(bases) / 3))]
 }
 
 # list(bases, picture): the bases for `k` domains, and the picture to label spots in.

@@ -100,8 +100,9 @@ is_mixture <- function(modality) {
 learn_temper <- function(scores) {
   scores <- sample_rows(scores, tuning$unit_spots)
   centres <- apply(scores, 2, stats::median)
-  # The floor is for components that are zero in most spots.
-  spreads <- pmax(apply(scores, 2, stats::mad), 0.25 * sqrt(colMeans(scores^2)), 1e-6)
+  # The floor is for components that are zero in most spots. A few outliers must not raise it.
+  clipped_size <- \(x) sqrt(mean(pmin(x^2, stats::quantile(x^2, 0.995, type = 1))))
+  spreads <- pmax(apply(scores, 2, stats::mad), 0.25 * apply(scores, 2, clipped_size), 1e-6)
   list(centres = centres, widths = tuning$temper_width * spreads, radial = tuning$temper_radial)
 }
 
