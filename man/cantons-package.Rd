@@ -46,7 +46,7 @@ points up.
 \section{Limits of size}{
 \tabular{ll}{
    What \tab At most \cr
-   Domains \tab 200, or 20 with \code{n_domains = "auto"} \cr
+   Domains \tab 200 \cr
    Rank, and SMODEL's anchors \tab 500 \cr
    Neighbours of a spot (\code{k_spatial}, \code{k_max}, ...) \tab 500 \cr
    Strength of smoothing (\code{lambda}, \code{alpha_spatial}, ...) \tab 1e6 \cr
@@ -55,6 +55,9 @@ points up.
    The largest value in a modality \tab 1e9, and at least 1e-9: the core uses single precision \cr
 }
 
+
+Smoothing stops with a \code{numerical} error where strength times weight passes about 1e8 on some
+edges of a graph while others, near one, join those parts.
 
 Memory limits the number of spots: see \code{vignette("large-data")}.
 }
@@ -86,8 +89,9 @@ Errors have the class \code{cantons_error}, and \verb{cantons_error_<kind>} for 
 
 
 Messages have the class \code{cantons_message}, and \verb{cantons_message_<kind>}: \code{assay}, \code{empty_spots},
-\code{left_out}, \code{no_structure}, \code{off_tissue}, \code{pooled}, \code{rank}, \code{recipes}, \code{sections},
-\code{shared_features}, \code{skipped}, \code{unconverged}, \code{unmeasured} or \code{values}.
+\code{left_out}, \code{most_domains}, \code{no_structure}, \code{off_tissue}, \code{pooled}, \code{rank}, \code{recipes},
+\code{sections}, \code{shared_features}, \code{skipped}, \code{unmeasured} or \code{values}. A solver that does not
+converge gives a warning of class \code{cantons_warning_unconverged}.
 }
 
 \author{

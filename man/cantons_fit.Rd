@@ -23,9 +23,8 @@ why:
 \itemize{
 \item \code{domains}: each one's \code{spots} and mean \code{confidence}. With several sections, how many
 \code{sections} hold it, and whether \code{"all"}, \code{"some"} or \code{"one"} have it \code{shared}. For counts,
-its
-median \code{depth} beside that of all spots, and whether it \code{follows_depth}, so that depth alone
-would find it.
+its median \code{depth} beside that of all spots, and whether it \code{follows_depth}, so that depth
+alone would find it.
 \item \code{batches}: the fit's \code{batch_effects}.
 \item \code{levels}: the numbers of domains for \code{"coarse"}, \code{"auto"} and \code{"fine"}.
 \item \code{scale}, and \code{top_features} for each component.
@@ -42,6 +41,7 @@ Per spot, in the order of the input, and \code{NA} for spots that were not fitte
 \item \code{domain}: a factor. Domain 1 is the largest.
 \item \code{confidence}: from 0 to 1, how much more the spot belongs to its domain than to the next best.
 It ranks spots, and is not a probability.
+\item \code{found}: the labels as found, once domains have been renamed or merged.
 \item \code{embedding}: spots x rank.
 \item \code{coords}, \code{sample}, \code{batch}, \code{depth}: positions, sections, batches and total counts.
 \item \code{place}, \code{pictures}: the order in which spots were fitted, and the scores before smoothing,
@@ -60,10 +60,8 @@ And of the model:
 and which \code{level} it is.
 \item \code{batch_effects}: for each batch, the standard deviation of its technical \code{effect} over features
 (in natural logarithms, for counts), how far it was \code{moved} in standard deviations of a
-feature,
-and the \code{verdict}. That is \code{"reference"} for the most typical, \code{"none"}, \code{"removed"}, or
-\code{"kept"}
-where a technical difference can't be told from a real one.
+feature, and the \code{verdict}. That is \code{"reference"} for the most typical, \code{"none"}, \code{"removed"},
+or \code{"kept"} where a technical difference can't be told from a real one.
 \item \code{encoder}: how \code{\link[=find_domains]{find_domains()}} takes new spots to its scores.
 \item \code{params}: every setting as used, the chosen ones too. Its \code{method} is that of the clustering.
 \item \code{convergence}: \code{converged}, \code{iterations}, and the \code{objective} after each.
