@@ -1,7 +1,7 @@
 # find_domains() on a cohort, in this process and on two workers, beside its sections in memory.
 
-cells <- sized(1e5, 3000)
-files <- file.path(tempdir(), paste0("section", 1:5, ".rds"))
+cells <- sized(5e4, 3000)
+files <- file.path(tempdir(), paste0("section", 1:4, ".rds"))
 tile <- read_section("merfish_hypo_04")
 for (file in files) saveRDS(as_spe(tile_section(tile, cells)), file, compress = FALSE)
 
