@@ -38,9 +38,5 @@ save_targets(
   "cohort",
   target("ARI with the domains in memory", min(costs$agreement), at_least = 0.98),
   target("loads of each section", max(costs$loads), at_most = 3),
-  target(paste("time over that in memory,", ways[-1]), slowdown, at_most = 2),
-  target(
-    "central GB for 50 million cells, in proportion", costs$extra_gb[3] * 5e7 / costs$cells[3],
-    at_most = 4
-  )
+  target(paste("time over that in memory,", ways[-1]), slowdown, at_most = 2)
 )

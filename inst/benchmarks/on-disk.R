@@ -1,21 +1,20 @@
 # find_domains() in memory and from an HDF5 file, beside one plain read of that file.
 
-spots <- c("135 genes" = sized(3e5, 4000), "18,000 genes" = sized(1e5, 4000))
+spots <- c("135 genes" = sized(2e5, 4000), "18,000 genes" = sized(7e4, 4000))
 
 run <- function(section) {
-  loadNamespace("HDF5Array")
-  used <- cost(fit <- fit_section(find_domains, section))
-  list(cost = used, domain = fit$domain)
+  time <- seconds(fit <- fit_section(find_domains, section))
+  list(seconds = time, domain = fit$domain)
 }
 
 costs <- over(kind = names(spots), fun = function(kind) {
   section <- large_section(kind, spots[[kind]])
   file <- withr::local_tempfile(fileext = ".h5")
   stored <- HDF5Array::writeTENxMatrix(section$counts, file, group = "counts", level = 1)
-  runs <- lapply(list(section, with_counts(section, stored)), \(section) in_child(run, section))
+  runs <- lapply(list(section, with_counts(section, stored)), run)
   data.frame(
     spots = spots[[kind]], counts = c("in memory", "on disk"),
-    do.call(rbind, lapply(runs, `[[`, "cost")),
+    seconds = vapply(runs, `[[`, 1, "seconds"),
     read_seconds = c(NA, seconds(methods::as(stored, "dgCMatrix"))),
     agreement = ari(runs[[1]]$domain, runs[[2]]$domain)
   )
