@@ -65,9 +65,9 @@ strength_for_scale <- function(scale, study, run) {
   if (study$unplaced) {
     abort_cantons("{.arg scale} needs the spots' positions, and {.arg x} has none.", "coords")
   }
-  strength <- (scale / scale_for_strength(1, study_spacing(study, run)))^2
-  if (strength > tuning$most_scale) {
-    largest <- scale_for_strength(tuning$most_scale, study_spacing(study, run))
+  spacing <- study_spacing(study, run)
+  largest <- scale_for_strength(tuning$most_scale, spacing)
+  if (scale > largest) {
     abort_cantons(
       c(
         "{.arg scale} must be at most {signif(largest, 2)} for these positions, not {scale}.",
@@ -76,7 +76,7 @@ strength_for_scale <- function(scale, study, run) {
       "argument"
     )
   }
-  max(strength, tuning$least_smoothing)
+  max((scale / scale_for_strength(1, spacing))^2, tuning$least_smoothing)
 }
 
 # The typical distance from a spot to its neighbours.
