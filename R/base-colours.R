@@ -59,7 +59,8 @@ arrange_colours <- function(touch, related) {
   terms <- list(
     list(weight = padded(touch), cost = too_alike), list(weight = padded(related), cost = hue_gap)
   )
-  start <- order(hue)[rank(c(seriate(related), seq_len(length(pool) - n) * 3), ties = "first")]
+  places <- c(seriate(related), seq_len(length(pool) - n) * 3)
+  start <- order(hue)[rank(places, ties.method = "first")]
   pool[swap_until_best(start, terms)[seq_len(n)]]
 }
 
