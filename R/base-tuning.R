@@ -22,6 +22,9 @@ tuning <- list(
   most_rank = 64,
   wide_spots = 10000,
   rank_share = 0.95,
+  # The last components are taken for noise. The Moran's I that it reaches lies within this range.
+  noise_components = 8,
+  chance_moran = c(0.02, 0.06),
   # Scores are compressed past this many robust deviations, and each spot's are divided by this
   # power of their length. Otherwise outliers take the spare domains.
   temper_width = 4,
@@ -77,10 +80,15 @@ tuning <- list(
   surplus = 2,
   # The best of some trial bases agree this well, and give neighbours one label this often, only on
   # distinct domains.
-  trial_bases = 18,
+  trial_bases = 24,
   trial_agreement = 0.95,
   trial_coherence = 0.75,
+  # A domain keeps this share of its edges. Stray spots are this few, or this share of a sample.
+  least_cohesion = 0.4,
   stray_spots = 9,
+  stray_share = 0.003,
+  # Two domains are this part of the usual distance apart. The halves of one are nearer.
+  least_apart = 0.6,
   # The same for all bases, where the number is being chosen.
   distinct_agreement = 0.9,
   distinct_coherence = 0.8,
@@ -101,12 +109,17 @@ tuning <- list(
   ladder_spots = 2000,
   ladder_bases = 5,
   domain_spots = 30,
-  # People draw about this many regions on graded tissue. The prices are in stability, for each
-  # logarithm of distance from it, and stability is evened out over `level_blur`.
-  usual_domains = 7,
-  price_of_fewer = 0.5,
-  price_of_more = 0.16,
+  shortest_ladder = 9,
+  every_number = 16,
+  # On graded tissue, what stability is worth and a logarithm of the number costs, in shares of the
+  # pattern explained. Stability is evened out over `level_blur`.
+  worth_of_stability = 0.7,
+  price_of_number = 0.32,
+  fewest_graded = 4,
   level_blur = 0.15,
+  # Merits this close count as about equal, and numbers whose logarithms are this close as alike.
+  merit_doubt = 0.05,
+  level_reach = 0.5,
 
   # Batches ----
   # Landmarks of each batch (fewer where there are many batches), their least size, and the spots

@@ -1,6 +1,6 @@
 # Base clusterings, and their consensus. The core makes each from a randomly stretched view.
 
-# For each of `count` bases, its labels at each of `levels`, a run of numbers of clusters.
+# For each of `count` bases, its labels at each of `levels`: ascending numbers of clusters.
 base_clusterings <- function(points, levels, start, count, run) {
   call_core(
     "base_clusterings",
@@ -9,9 +9,11 @@ base_clusterings <- function(points, levels, start, count, run) {
   )
 }
 
-# The adjusted Rand index of each of `left` with each of `right`.
-base_agreement <- function(left, right, run) {
-  call_core("agreement", left = left, right = right, run = run)
+# The adjusted Rand index of each of the bases numbered in `left` with its partner in `right`.
+base_agreement <- function(bases, left, right, run) {
+  call_core(
+    "agreement", bases = bases, left = as.integer(left), right = as.integer(right), run = run
+  )
 }
 
 # How much more often than by chance each base gives neighbours one label: zero for random labels,
@@ -26,6 +28,16 @@ coherence <- function(bases, graph) {
     (mean(labels[ends[[1]]] == labels[ends[[2]]], na.rm = TRUE) - chance) / (1 - chance)
   }
   pmax(vapply(bases, of_base, numeric(1), USE.NAMES = FALSE), 0, na.rm = TRUE)
+}
+
+# For each cluster that has spots, the share of its edges that stay within it. A scattered cell type
+# keeps a quarter once smoothed, and a vessel that is one cell thick keeps half. A few outliers keep
+# as much, but are no domain.
+cohesion <- function(labels, graph) {
+  sizes <- tabulate(labels)
+  sizes <- sizes[sizes > 0]
+  inside <- if (!is.null(graph)) group_means(cbind(neighbour_agreement(labels, graph)), labels)
+  as.vector(inside %||% 1) * (sizes > tuning$stray_spots)
 }
 
 # `count` bases of `k` clusters from each of the pictures `among`.
@@ -44,53 +56,25 @@ own_stream <- function(run, numbers) {
   replace(run, "seed", as.integer(stream))
 }
 
-# The finest picture in which `k` distinct domains show, or NULL. Smoothing costs small domains and
-# borders, so it stays light where that already gives one clear and coherent answer.
-distinct_picture <- function(pictures, k, run) {
-  agreement <- compact <- NULL
-  for (i in seq_len(max(pictures$middle - 1, 0))) {
-    bases <- most_coherent(draw_bases(pictures, i, k, tuning$trial_bases, run), pictures)
-    scores <- base_agreement(bases, bases, run)
-    coherent <- mean(coherence(bases, pictures$graph))
-    agreement[i] <- mean(scores[upper.tri(scores)]) * (coherent >= tuning$trial_coherence)
-    compact[i] <- coherent >= tuning$distinct_coherence
-    if (agreement[[i]] >= tuning$trial_agreement && compact[[i]]) break
-  }
-  # Graded tissue reaches the lower mark by chance, so some picture must pass the higher one.
-  if (any(agreement >= tuning$trial_agreement)) {
-    clear <- agreement >= tuning$distinct_agreement
-    c(which(clear & compact), which(clear))[[1]]
-  }
-}
-
-# The most coherent third of the bases. In a fine picture a spare cluster goes to a thin structure,
-# or else to a scattered cell type. One that goes to a few outliers is coherent, and no domain.
-most_coherent <- function(bases, pictures) {
-  has_strays <- vapply(bases, \(labels) any(tabulate(labels) %in% seq_len(tuning$stray_spots)), NA)
-  ranking <- order(has_strays, -coherence(bases, pictures$graph))
-  bases[utils::head(ranking, ceiling(length(bases) / 3))]
-}
-
-# list(bases, picture): the bases for `k` domains, and the picture to label spots in.
+# list(bases, picture, is_distinct): the bases for `k` domains, the picture to label spots in, and
+# whether that one picture gave them all.
 choose_bases <- function(pictures, k, run, count = tuning$bases) {
-  distinct <- distinct_picture(pictures, k, run)
-  bases <- if (is.null(distinct)) {
-    draw_bases(pictures, pictures$graded, k, ceiling(count / length(pictures$graded)), run)
-  } else {
-    most_coherent(draw_bases(pictures, distinct, k, ceiling(count / 2), run), pictures)
+  trial <- distinct_trial(pictures, k, run)
+  if (!is.null(trial)) {
+    return(list(bases = trial$bases, picture = trial$picture, is_distinct = TRUE))
   }
-  list(bases = bases, picture = distinct %||% pictures$middle, is_distinct = !is.null(distinct))
+  bases <- draw_bases(pictures, pictures$graded, k, ceiling(count / length(pictures$graded)), run)
+  list(bases = bases, picture = pictures$middle, is_distinct = FALSE)
 }
 
 # list(labels, picture).
 consensus_labels <- function(pictures, k, run) {
   chosen <- choose_bases(pictures, k, run)
-  found <- call_core("consensus", bases = chosen$bases, run = run)
-  list(labels = number_by_size(found$labels), picture = chosen$picture)
+  labels <- consensus_of(chosen$bases, run)
+  picture <- if (chosen$is_distinct) cleanest_picture(pictures, chosen$picture, labels, run)
+  list(labels = labels, picture = picture %||% chosen$picture)
 }
 
-# That of each of `left` with its own partner in `right`.
-paired_agreement <- function(left, right, run) {
-  pieces <- split(seq_along(left), (seq_along(left) - 1) %/% 8)
-  unlist(lapply(pieces, \(at) diag(base_agreement(left[at], right[at], run))), use.names = FALSE)
+consensus_of <- function(bases, run) {
+  number_by_size(call_core("consensus", bases = bases, run = run)$labels)
 }

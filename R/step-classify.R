@@ -24,12 +24,15 @@ extend_labels <- function(points, rows, labels, graph, run) {
   clusters <- discriminate(
     points, list(points = take_rows(points, rows), labels = labels), graph, run
   )
-  for (attempt in seq_len(3)) {
+  # Giving a domain its spots back may take the last ones of another.
+  repeat {
     lost <- tabulate(clusters$labels, max(labels))[labels] == 0
+    if (!any(lost)) {
+      return(clusters)
+    }
     clusters$labels[rows[lost]] <- labels[lost]
     clusters$confidence[rows[lost]] <- 0
   }
-  clusters
 }
 
 # From one for points that lie among the `known` ones of their label, to zero far from them.

@@ -59,8 +59,9 @@ useful_rank <- function(scores, graph) {
   }
   moran <- autocorrelation(scores, graph)
   # The last components show how smooth noise is, once the loadings have sought smoothness.
-  chance <- 2 * min(mean(utils::tail(moran, 8)), 0.03)
-  pattern <- pmax(moran - max(chance, 0.02), 0) * colMeans(scores^2)
+  chance <- 2 * mean(utils::tail(moran, tuning$noise_components))
+  chance <- min(max(chance, tuning$chance_moran[[1]]), tuning$chance_moran[[2]])
+  pattern <- pmax(moran - chance, 0) * colMeans(scores^2)
   max(tuning$rank, sum(cumsum(pattern) < tuning$rank_share * sum(pattern)))
 }
 

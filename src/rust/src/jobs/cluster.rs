@@ -43,10 +43,12 @@ pub fn consensus(job: Consensus, run: &Run) -> Result<Output> {
     Ok(cluster::consensus(&labels(job.bases), run)?.into())
 }
 
-record!(Agreement<'a> { left: Vec<Indices<'a>>, right: Vec<Indices<'a>> });
+record!(Agreement<'a> { bases: Vec<Indices<'a>>, left: Indices<'a>, right: Indices<'a> });
 
 pub fn agreement(job: Agreement, _: &Run) -> Result<Output> {
-    Ok(cluster::agreement(&labels(job.left), &labels(job.right)).into())
+    let pairs = job.left.labels().into_iter().zip(job.right.labels());
+    let pairs: Vec<_> = pairs.map(|(a, b)| (a as usize, b as usize)).collect();
+    Ok(cluster::agreement(&labels(job.bases), &pairs).into())
 }
 
 record!(Discriminate<'a> { known: Block, labels: Indices<'a>, points: Cow<'a, Block> });

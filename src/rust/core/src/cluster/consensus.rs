@@ -2,7 +2,6 @@
 
 use std::ops::Range;
 
-use faer::Mat;
 use rayon::prelude::*;
 
 use super::Assignment;
@@ -29,28 +28,39 @@ fn adjusted(both: f64, a: f64, b: f64) -> f64 {
     (both - a * b) / ((a + b) / 2.0 - a * b + 1e-12)
 }
 
-/// The adjusted Rand index of each of `left` with each of `right`, on an even sample of spots.
-pub fn agreement(left: &Clusterings, right: &Clusterings) -> Mat<f64> {
-    let spots = even_sample(left[0].len(), 2000);
+/// The adjusted Rand index of each of the `pairs` of clusterings, on an even sample of spots.
+pub fn agreement(clusterings: &Clusterings, pairs: &[(usize, usize)]) -> Vec<f64> {
+    let spots = even_sample(clusterings[0].len(), 2000);
     let sample = |labels: &Vec<u32>| {
         let labels: Vec<u32> = spots.iter().map(|&i| labels[i]).collect();
         (together(&labels, &labels), labels)
     };
-    let [left, right] = [left, right].map(|side| side.iter().map(sample).collect::<Vec<_>>());
-    let row = |a: &(f64, Vec<u32>)| {
-        right.iter().map(|b| adjusted(together(&a.1, &b.1), a.0, b.0)).collect()
+    let samples: Vec<_> = clusterings.par_iter().map(sample).collect();
+    let index = |&(a, b): &(usize, usize)| {
+        let (a, b) = (&samples[a], &samples[b]);
+        adjusted(together(&a.1, &b.1), a.0, b.0)
     };
-    let rows: Vec<Vec<f64>> = left.par_iter().map(row).collect();
-    Mat::from_fn(left.len(), right.len(), |i, j| rows[i][j])
+    pairs.par_iter().map(index).collect()
+}
+
+/// For each base, the sum of its agreements with the others.
+fn typicality(bases: &Clusterings) -> Vec<f64> {
+    let pairs: Vec<_> = (0..bases.len()).flat_map(|a| (0..a).map(move |b| (a, b))).collect();
+    let mut sums = vec![0.0; bases.len()];
+    for (&(a, b), index) in pairs.iter().zip(agreement(bases, &pairs)) {
+        sums[a] += index;
+        sums[b] += index;
+    }
+    sums
 }
 
 /// Starts from the medoid, and moves spots so as to raise the adjusted Rand index with the mean
 /// co-association. The confidence is the margin by which a spot is tied to its own domain.
 pub fn consensus(bases: &Clusterings, run: &Run) -> Result<Assignment> {
     let k = bases.iter().map(|labels| n_clusters(labels)).max().unwrap_or(1);
-    let scores = agreement(bases, bases);
+    let scores = typicality(bases);
     let merit = |&base: &usize| {
-        (sizes(&bases[base], k).iter().filter(|&&size| size > 0.0).count(), scores.row(base).sum())
+        (sizes(&bases[base], k).iter().filter(|&&size| size > 0.0).count(), scores[base])
     };
     let medoid = (0..bases.len())
         .map(|base| (merit(&base), base))
@@ -150,6 +160,6 @@ mod tests {
                     .collect()
             };
         let found = consensus(&(0..30).map(copy).collect::<Vec<_>>(), &run).unwrap();
-        assert!(agreement(&[found.labels], &[truth])[(0, 0)] > 1.0 - 1e-9);
+        assert!(agreement(&[found.labels, truth], &[(0, 1)])[0] > 1.0 - 1e-9);
     }
 }
