@@ -112,3 +112,20 @@ squared_distances <- function(a, b) {
 
 # The entry in each row's own column.
 row_picks <- function(matrix, columns) matrix[cbind(seq_along(columns), columns)]
+
+# list(rows, distances): each of `points`' nearest row of `among`, and the squared distance to it.
+nearest_rows <- function(points, among) {
+  distances <- squared_distances(points, among)
+  rows <- max.col(-distances, "first")
+  list(rows = rows, distances = row_picks(distances, rows))
+}
+
+# For each of the clusterings `bases`, the share of the points' variance that lies between clusters.
+explained_shares <- function(points, bases) {
+  points <- centre_columns(points)
+  between <- function(labels) {
+    sizes <- tabulate(labels)
+    sum(rowsum(points, labels)^2 / sizes[sizes > 0])
+  }
+  vapply(bases, between, numeric(1)) / max(sum(points^2), 1e-12)
+}

@@ -30,23 +30,6 @@ with_run_seed <- function(run, code) {
   code
 }
 
-# About `size` spots in patches: half evenly spaced, and then each time the patch that is least like
-# any taken so far, by its mean of `values`. So a rare domain is in the sample.
-varied_patches <- function(values, size) {
-  n <- nrow(values)
-  patch <- (seq_len(n) - 1L) %/% tuning$patch_spots + 1L
-  means <- group_means(values, patch)
-  count <- min(ceiling(size / tuning$patch_spots), nrow(means))
-  taken <- even_sample(seq_len(nrow(means)), ceiling(count * tuning$even_patches))
-  distances <- squared_distances(means, means[taken, , drop = FALSE])
-  gaps <- row_picks(distances, max.col(-distances, "first"))
-  while (length(taken) < count) {
-    taken <- c(taken, which.max(replace(gaps, taken, -1)))
-    gaps <- pmin(gaps, squared_distances(means, means[taken[[length(taken)]], , drop = FALSE]))
-  }
-  which(patch %in% taken)
-}
-
 # They are fixed, so what they measure ignores the seed.
 random_signs <- function(rows, columns) {
   matrix(with_run_seed(single_thread, sample(c(-1, 1), rows * columns, replace = TRUE)), rows)

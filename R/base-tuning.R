@@ -8,6 +8,11 @@ tuning <- list(
   sample_spots = 40000,
   patch_spots = 400L,
   even_patches = 0.7,
+  # Patches are compared in this many random directions, with each spot brought to this depth.
+  patch_rank = 16,
+  patch_depth = 1000,
+  # A cohort's fit keeps the embedding and the names of this many spots at most.
+  embedded_spots = 1e6,
   # Past this many spots R's garbage is worth collecting.
   large_spots = 2e5,
 
@@ -50,8 +55,10 @@ tuning <- list(
   cell_unit = 0.6,
   # By noise alone, neighbours differ this many times more along one direction than along most.
   noise_unevenness = 1.3,
-  # The broadest picture is smoothed at least this many times as strongly as the unit.
+  # The broadest picture is smoothed this many times as strongly as the unit. A small section has
+  # room for less: one more time for each `spots_per_span`.
   ladder_span = 16,
+  spots_per_span = 120,
   # A larger section affords a broader picture, up to `broadest`.
   spots_per_strength = 1000,
   broadest = 30,
@@ -149,7 +156,7 @@ tuning <- list(
   # Real effects lean on the axes of biology, so there they may be this many times larger.
   batch_inside = 6,
   # Landmarks that are this close to their matches, from zero to one, settle the shift alone.
-  batch_matched = 0.35,
+  batch_matched = 0.6,
   # A landmark's offset is that of the landmarks within this part of the batch's variance.
   batch_reach = 0.5
 )

@@ -40,6 +40,7 @@ container_record <- function(x) UseMethod("container_record")
 container_set_results <- function(x, record, columns) UseMethod("container_set_results")
 
 # `reduction` is list(name, embedding, loadings, assay), with NA for spots that were not fitted.
+# Without an embedding, the reduction of that name is removed.
 container_set_reduction <- function(x, reduction) UseMethod("container_set_reduction")
 
 is_object <- function(x) {

@@ -20,6 +20,10 @@ container_set_results.Seurat <- function(x, record, columns) {
 # belongs to one assay, so it takes the first modality's loadings.
 #' @export
 container_set_reduction.Seurat <- function(x, reduction) {
+  if (is.null(reduction$embedding)) {
+    x@reductions[[reduction$name]] <- NULL
+    return(x)
+  }
   key <- reduction_key(x, reduction$name)
   components <- paste0(key, seq_len(ncol(reduction$embedding)))
   fitted <- which(!is.na(reduction$embedding[, 1]))

@@ -18,8 +18,11 @@ container_set_results.SingleCellExperiment <- function(x, record, columns) {
 # The loadings go where scater's runPCA() puts them.
 #' @export
 container_set_reduction.SingleCellExperiment <- function(x, reduction) {
-  embedding <- structure(reduction$embedding, rotation = reduction$loadings)
-  rownames(embedding) <- colnames(x)
+  embedding <- reduction$embedding
+  if (!is.null(embedding)) {
+    attr(embedding, "rotation") <- reduction$loadings
+    rownames(embedding) <- colnames(x)
+  }
   SingleCellExperiment::reducedDim(x, reduction$name, withDimnames = FALSE) <- embedding
   x
 }

@@ -2,9 +2,9 @@
 
 new_fit <- function(method, study, model, name) {
   views <- model$views
-  components <- paste0(name, "_", seq_len(ncol(model$embedding)))
+  components <- paste0(name, "_", seq_len(ncol(model$loadings[[1]])))
   embedding <- in_input_order(model$embedding, study)
-  dimnames(embedding) <- list(study$spot_names, components)
+  dimnames(embedding) <- list(study$spot_names, components[seq_len(ncol(embedding))])
   label <- \(record, loadings) structure(loadings, dimnames = list(record$features, components))
   loadings <- Map(label, model$records, model$loadings)
   domains <- as_domain_fields(doubt_empty(model$clusters, empty_spots(views)), study)
@@ -103,3 +103,11 @@ labelling_id <- function(result) {
 fit_spots <- function(fit, label = "the fit") {
   spot_set(rownames(fit$embedding), nrow(fit$embedding), label)
 }
+
+# NULL for a large cohort, whose fit keeps an embedding without columns.
+fit_embedding <- function(fit) if (ncol(fit$embedding) > 0) fit$embedding
+
+embedding_hint <- c(
+  i = "{.fn predict} gives the embedding of one section, and
+       {.code options(cantons.embedded_spots = Inf)} keeps all of it when fitting."
+)

@@ -63,7 +63,7 @@ fit_colours <- function(fit) {
   if (identical(names(fit$colours), levels(fit$domain))) {
     return(fit$colours)
   }
-  labelling_colours(fit$domain, fit[c("coords", "sample")], fit$embedding)
+  labelling_colours(fit$domain, fit[c("coords", "sample")], fit_embedding(fit))
 }
 
 keep_colours <- function(fit) {

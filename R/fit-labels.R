@@ -66,13 +66,3 @@ check_one_labelling <- function(labellings) {
     )
   }
 }
-
-check_embedded <- function(result) {
-  if (is.null(result$embedding)) {
-    check_one_labelling(list(result$labelling))
-    abort_cantons(
-      c("{.arg x} has lost the reduction of {.val {result$name}}.", i = "Fit it again."),
-      "no_fit"
-    )
-  }
-}

@@ -1,9 +1,4 @@
-# The methods' registration: each one's name in a fit, and the function that users call.
-
-method_named <- function(name) {
-  methods <- list(domains_method(), graphpca_method(), jgrnmf_method(), smodel_method())
-  Find(\(method) method$name == name, methods)
-}
+# The functions by which users call the three published methods.
 
 #' GraphPCA: principal components that are smooth over the tissue
 #'

@@ -49,27 +49,18 @@ predict.cantons_fit <- function(object, newdata,
     coords = coords, sample = sample, batch = batch, assay = assay, layer = layer, graph = graph,
     saved = fit$reading
   )
-  method <- method_named(fit$method)
-  study <- open_within_memory(newdata, reading, method$size(fit$params), run)
-  study <- with_cell_types(study, cell_types, run, types)
-
-  views <- recall_views(fit, study, run, comparable = isFALSE(batch))
-  report_empty(empty_spots(views))
-  found <- method$embed(fit, study, views, run)
-  model <- new_model(
-    views, found$embedding, all_loadings(fit), fit$params,
-    view_weights = fit$view_weights, error_weights = fit$error_weights, pictures = found$pictures,
-    encoder = fit$encoder, records = fit$preprocessing
-  )
-  predicted <- new_fit(fit$method, study, model, name)
-  if (!is.null(fit$domain)) {
-    clusters <- doubt_empty(label_like(fit, found, run), empty_spots(views))
-    predicted$domain <- in_input_order(new_factor(clusters$labels, levels(fit$domain)), study)
-    predicted$confidence <- in_input_order(clusters$confidence, study)
-    predicted$params$n_domains <- nlevels(fit$domain)
+  model <- fit_model(fit)
+  model$params$name <- name
+  how <- list(comparable = isFALSE(batch), is_new = TRUE)
+  predicted <- if (is_cohort(newdata)) {
+    survey <- survey_cohort(newdata, reading, cell_types, run)
+    survey$types <- types
+    check_cohort_room(survey, has_domains = !is.null(fit$domain))
+    label_cohort(model, survey, how, run)
+  } else {
+    study <- open_within_memory(newdata, reading, method_named(fit$method)$size(fit$params), run)
+    label_study(model, with_cell_types(study, cell_types, run, types), how, run)
   }
-  # The labels mean what the fit's do.
-  predicted$id <- fit$id
   write_fit(newdata, named_like(predicted, named))
 }
 
@@ -86,22 +77,6 @@ check_graph_recalled <- function(fit, graph) {
   }
 }
 
-# The fit's views of the new spots, in the fit's order.
-recall_views <- function(fit, study, run, comparable) {
-  wanted <- names(fit$preprocessing)
-  measured <- setdiff(wanted, cell_types_name)
-  given <- if (length(measured) > 0) measured_names(study)
-  if (length(given) != length(measured) || (length(given) > 1 && !setequal(given, measured))) {
-    abort_cantons(
-      "{.arg newdata} must have the fit's modalities, {.val {measured}}, not {.val {given}}.",
-      "modalities"
-    )
-  }
-  names <- if (length(given) == 1) replace(wanted, wanted == measured, given) else wanted
-  recall <- \(name, record) recall_view(study, name, record, run, comparable)
-  Map(recall, names, fit$preprocessing)
-}
-
 # By default, the column that the fit read.
 recall_cell_types <- function(fit, cell_types, newdata) {
   is_used <- cell_types_name %in% names(fit$preprocessing)
@@ -116,24 +91,4 @@ recall_cell_types <- function(fit, cell_types, newdata) {
   fit$reading$cell_types %||% abort_cantons(
     "The fit was made with {.arg cell_types}, so the new spots need them too.", "argument"
   )
-}
-
-# list(labels, confidence), by the kind of rule that made the fit's own domains. Spots are less sure
-# the further they lie from any that the fit saw.
-label_like <- function(fit, found, run) {
-  labelled <- order(replace(fit$place, is.na(fit$domain), NA), na.last = NA)
-  spots <- even_sample(labelled, tuning$whole_spots)
-  spots <- union(spots, labelled[!duplicated(fit$domain[labelled])])
-  points <- fit$pictures$labelled %||% fit$embedding
-  known <- list(
-    points = unname(points[spots, , drop = FALSE]), labels = as.integer(fit$domain)[spots]
-  )
-  if (fit$params$method %in% c("consensus", "gmm")) {
-    clusters <- discriminate(found$embedding, known, found$graph, run)
-  } else {
-    clusters <- nearest_centres(found$embedding, group_means(known$points, known$labels), run)
-    clusters$labels <- sort(unique(known$labels))[clusters$labels]
-  }
-  clusters$confidence <- clusters$confidence * familiarity(found$embedding, clusters$labels, known)
-  clusters
 }

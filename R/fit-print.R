@@ -65,7 +65,7 @@ describe_fit <- function(fit) {
   size <- "{sum(!is.na(fit$sample))} spot{?s} in {nlevels(fit$sample)} section{?s}"
   c(
     sprintf("<cantons_fit> %s: %s", method_named(fit$method)$title, cli::pluralize(found)),
-    sprintf("%s, rank %d", cli::pluralize(size), ncol(fit$embedding)),
+    sprintf("%s, rank %d", cli::pluralize(size), ncol(all_loadings(fit)[[1]])),
     paste("Features:", describe_recipes(fit$preprocessing))
   )
 }

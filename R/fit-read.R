@@ -77,7 +77,7 @@ fit_as_result <- function(fit, name) {
   check_known(name, fit$params$name, "result")
   list(
     name = fit$params$name, domain = fit$domain, confidence = fit$confidence,
-    embedding = fit$embedding, fit = fit, rows = seq_len(nrow(fit$embedding)),
+    embedding = fit_embedding(fit), fit = fit, rows = seq_len(nrow(fit$embedding)),
     method = fit$params$method, spot_names = rownames(fit$embedding), n_input = nrow(fit$embedding)
   )
 }
@@ -112,7 +112,21 @@ fit_rows <- function(object, fit) {
 read_reduction <- function(x, reduction) {
   if (inherits(x, "cantons_fit")) {
     check_known(reduction, x$params$name, "reduction")
+    check_embedded(fit_as_result(x, NULL))
     return(x$embedding)
   }
   stack_reduction(as_containers(x), reduction)
+}
+
+check_embedded <- function(result) {
+  if (is.null(result$embedding)) {
+    if (!is.null(result$fit$known)) {
+      abort_cantons(c("The fit of a large cohort keeps no embedding.", embedding_hint), "no_fit")
+    }
+    check_one_labelling(list(result$labelling))
+    abort_cantons(
+      c("{.arg x} has lost the reduction of {.val {result$name}}.", i = "Fit it again."),
+      "no_fit"
+    )
+  }
 }

@@ -132,10 +132,10 @@ cluster_result <- function(result, study, settings, run) {
   by_consensus <- settings$method == "consensus"
   needs_graph <- !study$unplaced && (by_consensus || !is.numeric(settings$n_domains))
   graph <- if (needs_graph) neighbour_graph(study, "knn", run)
-  stored <- if (by_consensus && result$is_fitted) result$fit$pictures
+  stored <- if (by_consensus && result$is_fitted) stored_pictures(result$fit, run)
   stored <- lapply(stored, of_spots, result$rows[study$spots])
   source <- if (is.null(stored[["scores"]]) || is.null(graph) || result$fit$reading$own_graph) {
-    given_source(stored[["labelled"]] %||% stored[["broad"]] %||% points, graph)
+    given_source(stored[["labelled"]] %||% stored[["broad"]] %||% points, study, graph)
   } else {
     scores_source(stored$scores, study, graph, result$fit, run)
   }
@@ -163,33 +163,4 @@ number_to_find <- function(n_domains, pictures, result, study, run) {
   } else {
     choose_n_domains(pictures, n_domains, run)
   }
-}
-
-# Both give list(pictures, rows, all_at): the pictures of the sample `rows` on which bases are
-# drawn, and a function from a picture's number to that picture of all spots.
-given_source <- function(points, graph) {
-  rows <- sample_of_patches(points)
-  pictures <- given_pictures(take_rows(points, rows), if (!is.null(graph)) sub_graph(graph, rows))
-  list(pictures = pictures, rows = rows, all_at = \(i) points)
-}
-
-scores_source <- function(scores, study, graph, fit, run) {
-  params <- fit$params
-  rows <- sample_of_patches(scores)
-  is_whole <- length(rows) == nrow(scores)
-  sample <- if (is_whole) study else sample_study(study, rows, run)
-  sample <- with_extent(sample, study, counts = params$typical_counts)
-  scale <- if (params$scale_given) params$scale
-  encoded <- list(scores = take_rows(scores, rows), unpooled = fit$encoder$unpooled)
-  pictures <- new_pictures(sample, encoded, sub_graph(graph, rows), run, scale)
-  along <- if (is_whole) pictures$along else graph
-  all_at <- \(i) smooth_over(scores, standard_penalty(along, pictures$strengths[[i]]), run)
-  list(pictures = pictures, rows = rows, all_at = all_at)
-}
-
-sample_of_patches <- function(values) {
-  if (nrow(values) <= tuning$whole_spots) {
-    return(seq_len(nrow(values)))
-  }
-  varied_patches(values, tuning$sample_spots)
 }

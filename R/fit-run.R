@@ -10,14 +10,21 @@ run_method <- function(method, x, arguments) {
   settings <- c(shared, with_arguments(method$settings))
   run <- with_arguments(new_run)
   check_result_name(x, arguments$name)
+  reading <- with_arguments(new_reading)
 
-  study <- open_within_memory(x, with_arguments(new_reading), method$size(settings), run)
+  learn <- function(study) {
+    check_enough_spots(settings$n_domains, study$coords, study$modalities[[1]]$raw$totals)
+    model <- method$fit(study, settings, run)
+    warn_unconverged(model$convergence)
+    model$params[c("method", "seed")] <- list(method$clustering, run$seed)
+    new_fit(method$name, study, model, arguments$name)
+  }
+  if (method$samples && is_cohort(x)) {
+    return(fit_cohort_on_sample(x, reading, settings, learn, run))
+  }
+  study <- open_within_memory(x, reading, method$size(settings), run)
   study <- with_cell_types(study, settings$cell_types, run)
-  check_enough_spots(settings$n_domains, study$coords, study$modalities[[1]]$raw$totals)
-  model <- method$fit(study, settings, run)
-  warn_unconverged(model$convergence)
-  model$params[c("method", "seed")] <- list(method$clustering, run$seed)
-  write_fit(x, new_fit(method$name, study, model, arguments$name))
+  write_fit(x, if (method$samples) fit_on_sample(study, settings, learn, run) else learn(study))
 }
 
 shared_settings <- function(n_domains, features, normalize) {

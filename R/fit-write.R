@@ -18,7 +18,7 @@ write_fit <- function(x, fit, own = own_positions(as_containers(x), fit)) {
   update_objects(x, function(object, rows) {
     part <- slice_fit(fit, rows)
     reduction <- list(
-      name = name, embedding = part$embedding, loadings = all_loadings(part)[[1]],
+      name = name, embedding = fit_embedding(part), loadings = all_loadings(part)[[1]],
       assay = part$reading$assay
     )
     labels <- c(part[c("domain", "confidence")], list(key = spot_keys(fit$id, seq_along(rows))))

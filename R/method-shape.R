@@ -5,10 +5,11 @@
 #   size(settings)                   list(rank, neighbours), from which memory is estimated
 #   fit(study, settings, run)        a new_model()
 #   embed(fit, study, views, run)    list(embedding, graph, pictures) for any spots, whose `views`
-#   are
-#                                    made as the fit's. The last two may be NULL
+#                                    are made as the fit's. The last two may be NULL
 #   describe(params)                 sentences for summary()
-new_method <- function(name, title, settings, size, fit, embed, describe, clustering = "kmeans") {
+# One that `samples` is fitted to some spots of large tissue, and then labels all as predict() does.
+new_method <- function(name, title, settings, size, fit, embed, describe, clustering = "kmeans",
+                       samples = FALSE) {
   stopifnot(vapply(list(settings, size, fit, embed, describe), is.function, logical(1)))
   mget(names(formals()))
 }

@@ -42,7 +42,7 @@ smodel_ensemble <- function(bases, n_domains, prepared, params, run) {
   graph <- prepared$graph
   # Made only if something below needs them.
   delayedAssign("pictures", {
-    measured <- with_extent(study, counts = molecules(study, prepared$views[[1]]))
+    measured <- with_typical_counts(study, molecules(study, prepared$views[[1]]))
     new_pictures(measured, learn_encoder(study, prepared$views, graph, run), graph, run)
   })
   choice <- if (!is.null(n_domains)) {

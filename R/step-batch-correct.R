@@ -83,13 +83,6 @@ regroup_view <- function(view, groups) {
   view
 }
 
-# A corrected view as one batch again, for another scaling of the same features.
-uncorrected_view <- function(view) {
-  view$batch <- one_batch(length(view$batch))
-  view[feature_fields] <- view$common[feature_fields]
-  view
-}
-
 # A row for each batch: its `effect`, the `verdict` on it, and how far its spots `moved` on average,
 # in standard deviations of a feature.
 batch_report <- function(study, view) {

@@ -5,10 +5,12 @@
 
 # Returns list(parts, unpooled, scores, weights, loadings). Each part has its `modality`,
 # `loadings`, `temper`, `centres` and `rotation`, and a pooled one its own `record`, `share` and
-# `means`. `scores %*% unpooled` is what the first parts alone give, in which nothing is blurred.
+# `means`, or else a strength at which to `pool` its scores.
+# `scores %*% unpooled` is what the first parts alone give, in which nothing is blurred.
 learn_encoder <- function(study, views, graph, run) {
   most <- if (n_spots(study) >= tuning$wide_spots) tuning$most_rank else tuning$rank
-  reduced <- lapply(views, \(view) reduce_view(study, view, most, run, standard_penalty(graph)))
+  reduce <- \(view) reduce_view(study, view, most, run, standard_penalty(graph, batch_trust(view)))
+  reduced <- lapply(views, reduce)
   rank <- max(vapply(reduced, \(view) useful_rank(view$scores, graph), numeric(1)))
   weights <- view_priors(reduced, graph)
   parts <- Map(
@@ -71,15 +73,23 @@ modality_parts <- function(study, view, reduced, rank, graph, run) {
   plain <- list(modality = view$name, loadings = loadings)
   tempered <- c(plain, list(temper = learn_temper(scores[view$sizes > 0, , drop = FALSE])))
   tempered <- with_scores(tempered, scores, view, run)
-  is_poolable <- view$recipe %in% count_recipes || is_mixture(study$modalities[[view$name]])
-  # One ratio for each gene leaves much of a batch effect in pooled counts.
-  if (!is_poolable || length(view$matching$steps) > 0) {
+  if (!view$recipe %in% count_recipes && !is_mixture(study$modalities[[view$name]])) {
     return(list(tempered, with_scores(plain, scores, view, run)))
   }
   unit <- smoothing_unit(scores, graph, run) * typical_weight(graph)
   share <- min(tuning$pool_units * unit, tuning$pool_share)
-  view <- uncorrected_view(view)
+  if (length(view$matching$steps) == 0) {
+    return(list(tempered, pooled_part(study, view, rank, graph, share, run)))
+  }
+  # One ratio for each gene leaves much of a batch effect in pooled counts. So it is the corrected
+  # scores that are pooled, and about as far.
+  plain$pool <- batch_trust(view) * share / tuning$pool_units
+  list(tempered, with_scores(plain, scores, view, run, standard_penalty(graph, plain$pool)))
+}
+
+pooled_part <- function(study, view, rank, graph, share, run) {
   view$transform <- "linear"
+  # Nothing moves here, but new batches will be compared with the landmarks' means on this scale.
   view <- correct_and_scale(study, view, if (view$recipe == "none") "max" else "rms", run)
   pooled <- pooled_view(view, graph, share, tuning$pool_steps)
   found <- find_components(study, pooled, min(rank, length(view$features), n_spots(study)), run)
@@ -89,7 +99,7 @@ modality_parts <- function(study, view, reduced, rank, graph, run) {
   )
   part <- with_scores(part, found$scores, view, run)
   part$centres <- part$centres + colSums(found$means * found$loadings)
-  list(tempered, part)
+  part
 }
 
 # Whether each spot's values are shares of one, as those of cell types are.
@@ -108,16 +118,18 @@ learn_temper <- function(scores) {
 }
 
 # The part with its `centres`, and with the `scores` that it gives the spots it was learned on.
-with_scores <- function(part, scores, view, run) {
+with_scores <- function(part, scores, view, run, pool = list()) {
   same <- diag(ncol(scores))
-  raw <- list(
-    view = scores_view(scores), loadings = same, temper = part$temper,
-    centres = numeric(ncol(scores)), spot_weights = rep(1, nrow(scores)), rotation = same
-  )
-  scores <- call_core("encode", parts = list(raw), keep = FALSE, run = run)
-  measured <- view$sizes > 0
-  part$centres <- as.vector(proportions(measured) %*% scores)
-  part$scores <- (scores - rep(part$centres, each = nrow(scores))) * measured
+  measured <- as.double(view$sizes > 0)
+  encode <- function(centres, pool) {
+    raw <- list(
+      view = scores_view(scores), loadings = same, pool = pool, temper = part$temper,
+      centres = centres, spot_weights = measured, rotation = same
+    )
+    call_core("encode", parts = list(raw), keep = FALSE, run = run)
+  }
+  part$centres <- colSums(encode(numeric(ncol(scores)), list())) / sum(measured)
+  part$scores <- encode(part$centres, pool)
   part
 }
 
@@ -142,27 +154,13 @@ encode_spots <- function(parts, records, study, views, graph, run, keep = FALSE)
       loadings <- least_squares_maps(list(loadings), 1)[[1]] %*% crossprod(part$loadings)
     }
     list(
-      view = view, loadings = loadings, temper = part$temper, centres = centres,
-      spot_weights = spot_weights, rotation = part$rotation
+      view = bind_view(study, view), loadings = loadings, temper = part$temper, centres = centres,
+      spot_weights = spot_weights, pool = standard_penalty(graph, part$pool %||% 0),
+      rotation = part$rotation
     )
   }
   empty <- empty_spots(views)
-  fill_empty(encode_parts(study, lapply(parts, for_spots), run, keep && !any(empty)), empty, graph)
-}
-
-encode_parts <- function(study, parts, run, keep = FALSE) {
-  views <- lapply(parts, `[[`, "view")
-  is_away <- vapply(views, is_with_workers, logical(1), study = study)
-  if (!any(is_away)) {
-    bound <- lapply(parts, \(part) replace(part, "view", list(bind_view(study, part$view))))
-    scores <- call_core("encode", parts = bound, keep = keep, run = run)
-    return(as_kept(scores, c(n_spots(study), ncol(parts[[1]]$rotation)), run))
-  }
-  of_shard <- function(views, shard, parts, run) {
-    bind <- \(part, view) c(part, list(view = view, spot_weights = as.double(view$sizes > 0)))
-    list(call_core("encode", parts = Map(bind, parts, views), keep = FALSE, run = run))
-  }
-  settings <- lapply(parts[is_away], \(part) part[!names(part) %in% c("view", "spot_weights")])
-  scores <- stack_rows(map_cohort_shards(study, views[is_away], of_shard, settings, run = run))
-  if (all(is_away)) scores else scores + encode_parts(study, parts[!is_away], run)
+  keep <- keep && !any(empty)
+  scores <- call_core("encode", parts = lapply(parts, for_spots), keep = keep, run = run)
+  fill_empty(as_kept(scores, c(n_spots(study), ncol(parts[[1]]$rotation)), run), empty, graph)
 }

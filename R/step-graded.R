@@ -38,13 +38,3 @@ nearness_to_best <- function(levels, merits) {
 number_likeness <- function(levels, width) {
   exp(-outer(log(levels), log(levels), `-`)^2 / (2 * width^2))
 }
-
-# For each of the clusterings `bases`, the share of the points' variance that lies between clusters.
-explained_shares <- function(points, bases) {
-  points <- centre_columns(points)
-  between <- function(labels) {
-    sizes <- tabulate(labels)
-    sum(rowsum(points, labels)^2 / sizes[sizes > 0])
-  }
-  vapply(bases, between, numeric(1)) / max(sum(points^2), 1e-12)
-}

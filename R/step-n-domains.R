@@ -96,13 +96,6 @@ weigh_numbers <- function(pictures, levels, run) {
   list(evidence = evidence, is_distinct = is_distinct, left = scores$left)
 }
 
-# At each level, the mean adjusted Rand index of each base with the one `apart` bases on. `bases`
-# holds each base's `levels` in turn.
-level_stability <- function(bases, levels, apart, run) {
-  others <- (seq_along(bases) + apart * length(levels) - 1) %% length(bases) + 1
-  rowMeans(matrix(base_agreement(bases, seq_along(bases), others, run), length(levels)))
-}
-
 # "auto" at the chosen number, and "coarse" and "fine" at the most stable well below and above it.
 natural_levels <- function(evidence) {
   k <- evidence$n_domains

@@ -10,16 +10,19 @@ new_pictures <- function(study, encoded, graph, run, scale = NULL) {
   unit <- smoothing_unit(unpooled, graph, run) * typical_weight(graph)
   least <- least_strength(study)
   lowest <- max(unit, least)
-  broadest <- min(study$section_spots / tuning$spots_per_strength, tuning$broadest)
+  section_spots <- typical_section(study)
+  broadest <- min(section_spots / tuning$spots_per_strength, tuning$broadest)
   if (!is.null(scale)) {
     lowest <- broadest <- strength_for_scale(scale, study, run)
   }
-  room <- min(study$section_spots / tuning$least_spots_per_strength, tuning$most_smoothing)
-  highest <- max(broadest, min(tuning$ladder_span * lowest, max(room, 2 * lowest)))
+  room <- min(section_spots / tuning$least_spots_per_strength, tuning$most_smoothing)
+  span <- min(section_spots / tuning$spots_per_span, tuning$ladder_span)
+  highest <- max(broadest, min(span * lowest, room), 2 * lowest)
   graded <- exp(seq(log(lowest), log(highest), length.out = tuning$scales))
   finer <- if (is.null(scale)) lowest / tuning$finer
   strengths <- c(finer[finer >= least], graded)
-  grain_strength <- max(unit, tuning$grain_strength)
+  # Where there are very many spots, layers are many spots thick and the plain graph does as well.
+  grain_strength <- if (!is_sample(study)) max(unit, tuning$grain_strength)
   pictures <- list(
     scores = encoded$scores, unpooled = unpooled, unit = unit, graph = graph, strengths = strengths,
     made = new.env(), along = grain_graph(study, encoded$scores, graph, grain_strength, run),
@@ -87,10 +90,8 @@ study_spacing <- function(study, run) {
   if (any(distances > 0)) stats::median(distances[distances > 0]) else 1
 }
 
-# What new_pictures() needs to know of the whole tissue, even when it sees a sample: the size of
-# its sections, and a typical spot's molecules if `counts` are counts.
-with_extent <- function(study, whole = study, counts = NULL) {
-  study$section_spots <- typical_section(whole)
+# The study with a typical spot's molecules, if `counts` are counts, for least_strength().
+with_typical_counts <- function(study, counts) {
   study$typical_counts <- if (any(counts > 0)) stats::median(counts[counts > 0])
   study
 }

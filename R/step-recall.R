@@ -5,7 +5,8 @@ view_record <- function(view) {
   kept <- c("recipe", "features", "target", "clip", "transform", "landmark_means", "by_ratio")
   c(
     view[intersect(kept, names(view))], view$common[feature_fields],
-    list(batch_sizes = sum(view$sizes > 0), reference = view$matching$reference)
+    list(batch_sizes = sum(view$sizes > 0), reference = view$matching$reference),
+    list(corrected = length(view$matching$steps) > 0)
   )
 }
 

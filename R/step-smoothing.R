@@ -20,9 +20,6 @@ smoothing_unit <- function(scores, graph, run) {
   2^(round(4 * stats::optimize(error, c(-8, 2), tol = 0.25)$minimum) / 4) / typical_weight(graph)
 }
 
-# The number of spots in the section that a typical spot lies in.
-typical_section <- function(study) sum(tabulate(study$sample)^2) / n_spots(study)
-
 # `lambda = "auto"` and `alpha_spatial = "auto"`. Spots that mix many cells, whose unit is small,
 # do best at the `paper`'s value.
 auto_strength <- function(study, view, graph, run, paper) {
@@ -53,13 +50,13 @@ edge_sample <- function(graph) {
 }
 
 # Each spot's six nearest in a metric that is short along the tissue's layers, so that smoothing
-# does not blur them. A user's own graph takes its place. Where a section has very many spots, its
-# layers are many spots thick, and the plain graph does as well.
+# does not blur them. A user's own graph takes its place. Without a `strength` at which to read the
+# grain, or with very many spots, it is the plain graph.
 grain_graph <- function(study, scores, graph, strength, run) {
   if (!is.null(study$graph)) {
     return(link_isolated(graph, scores, run))
   }
-  if (n_spots(study) > tuning$whole_spots || isTRUE(study$is_sample)) {
+  if (is.null(strength) || n_spots(study) > tuning$whole_spots) {
     return(graph)
   }
   field <- first_columns(scores, tuning$unit_rank)

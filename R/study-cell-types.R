@@ -17,7 +17,8 @@ cell_types_alone <- function(cell_types, types = NULL) {
 with_cell_types <- function(study, cell_types, run, types = NULL) {
   if (!is.null(cell_types) && !cell_types_name %in% names(study$modalities)) {
     study$reading$cell_types <- if (is_string(cell_types)) cell_types
-    shares <- type_shares(column_or_values(study$source, cell_types), types)
+    values <- if (is_string(cell_types)) read_column(study$source, cell_types) else cell_types
+    shares <- type_shares(values, types)
     given <- spot_set(colnames(shares), ncol(shares), "`cell_types`")
     modality <- read_modalities(rlang::set_names(list(shares), cell_types_name))$modalities[[1]]
     modality <- subset_modality(modality, match_spots(input_spots(study), given)[study$spots])
@@ -32,21 +33,17 @@ with_cell_types <- function(study, cell_types, run, types = NULL) {
 
 is_cell_types <- function(modality) identical(modality$kind, "cell_types")
 
-column_or_values <- function(x, values) {
-  if (!is_string(values)) {
-    return(values)
-  }
-  if (is_cohort(x)) stack_values(map_sections(x, read_column, values)) else read_column(x, values)
-}
-
 # Types x spots. A spot's shares sum to one, or to zero if its type is unknown.
 type_shares <- function(cell_types, types = NULL) {
   if (is.data.frame(cell_types) && ncol(cell_types) == 1) {
     cell_types <- stats::setNames(cell_types[[1]], explicit_row_names(cell_types))
   }
-  read <- if (is_label_vector(cell_types)) label_shares else proportion_shares
-  shares <- read(cell_types)
+  is_labels <- is_label_vector(cell_types)
+  shares <- if (is_labels) label_shares(cell_types) else proportion_shares(cell_types)
   if (is.null(types)) {
+    if (is_labels) {
+      check_type_count(nrow(shares), ncol(shares))
+    }
     seen <- Matrix::rowSums(shares) > 0
     if (sum(seen) < 2) {
       abort_cantons("{.arg cell_types} must hold two types or more, not {sum(seen)}.", "argument")
@@ -73,22 +70,25 @@ type_shares <- function(cell_types, types = NULL) {
 
 label_shares <- function(cell_types) {
   labels <- drop_levels(as_labels(cell_types))
-  if (nlevels(labels) > max(min(length(labels) / 2, max_cell_types), 10)) {
-    abort_cantons(
-      c(
-        "{.arg cell_types} must group the spots into {max_cell_types} types at most, but has
-         {nlevels(labels)} values for {length(labels)} spots.",
-        i = "Is it a measurement or a spot's id? Proportions go in a spots x types matrix."
-      ),
-      "argument"
-    )
-  }
   typed <- which(!is.na(labels))
   Matrix::sparseMatrix(
     as.integer(labels)[typed], typed,
     x = 1, dims = c(nlevels(labels), length(labels)),
     dimnames = list(levels(labels), names(cell_types))
   )
+}
+
+check_type_count <- function(n_types, n_spots) {
+  if (n_types > max(min(n_spots / 2, max_cell_types), 10)) {
+    abort_cantons(
+      c(
+        "{.arg cell_types} must group the spots into {max_cell_types} types at most, but has
+         {n_types} values for {n_spots} spots.",
+        i = "Is it a measurement or a spot's id? Proportions go in a spots x types matrix."
+      ),
+      "argument"
+    )
+  }
 }
 
 proportion_shares <- function(cell_types) {

@@ -8,6 +8,8 @@
 #   reading                 how the input was read, as a fit saves it
 #
 # open_study() adds the user's own `graph`, if any, and the `source` that labels can be read from.
+# A sample is its own input, and knows of the `whole` the spots in each of its `sections` and its
+# number of `batches`.
 new_study <- function(coords, sample, spots, n_input, batch = one_batch(length(spots)),
                       modalities = list(), spot_names = NULL, y_down = FALSE, unplaced = FALSE,
                       reading = NULL) {
@@ -54,4 +56,12 @@ only_modality <- function(study) {
     )
   }
   names(study$modalities)
+}
+
+is_sample <- function(study) !is.null(study$whole)
+
+# The number of spots in the section that a typical spot lies in, also for a sample of them.
+typical_section <- function(study) {
+  sizes <- study$whole$sections %||% tabulate(study$sample)
+  sum(sizes^2) / sum(sizes)
 }

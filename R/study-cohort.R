@@ -2,16 +2,11 @@
 # which keep no state: each pass loads a section again.
 
 open_cohort <- function(cohort, reading, run) {
-  if (!isFALSE(reading$sample)) {
-    check_string(reading$sample, null = TRUE, arg = "sample")
-  }
-  check_names(reading$coords, arg = "coords")
-  batch <- reading$batch
-  if (!is.null(batch) && !rlang::is_bool(batch) && !is_string(batch)) {
-    abort_argument(batch, "batch", "FALSE, NULL or the name of a metadata column, for a cohort")
-  }
-  request <- replace(reading, "graph", list(NULL))
-  surveys <- map_sections(cohort, survey_section, request, on_workers(run))
+  request <- cohort_request(reading)
+  surveys <- map_sections(
+    cohort, survey_section, request, on_workers(run),
+    each = names(cohort$sections)
+  )
   study <- join_surveys(surveys, cohort, request)
   in_turn <- unname(surveys[order(vapply(study$shards, min, integer(1)))])
   for (i in seq_along(study$modalities)) {
@@ -29,6 +24,49 @@ open_cohort <- function(cohort, reading, run) {
   study
 }
 
+# The reading that workers go by. It can hold names, and nothing that is per spot.
+cohort_request <- function(reading) {
+  if (!isFALSE(reading$sample)) {
+    check_string(reading$sample, null = TRUE, arg = "sample")
+  }
+  check_names(reading$coords, arg = "coords")
+  batch <- reading$batch
+  if (!is.null(batch) && !rlang::is_bool(batch) && !is_string(batch)) {
+    abort_argument(batch, "batch", "FALSE, NULL or the name of a metadata column, for a cohort")
+  }
+  replace(reading, "graph", list(NULL))
+}
+
+# The tissue of the element of that `name`, whose sections are named after it.
+read_element_tissue <- function(section, name, reading) {
+  tissue <- read_section_quietly(section, reading)
+  tissue$sample <- name_element_sections(tissue$sample, name)
+  if (is.null(tissue$reading$batch)) {
+    tissue$batch <- name_element_sections(tissue$batch, name)
+  }
+  tissue
+}
+
+# The order in which one object would hold elements of `fitted` spots and `weights` counts, so that
+# both give the same domains.
+element_turns <- function(fitted, weights) order(-fitted, -weights)
+
+# The studies of some elements as one study, which takes them in `turns`.
+join_studies <- function(studies, turns, modalities) {
+  field <- \(name) lapply(unname(studies), `[[`, name)
+  sizes <- unlist(field("n_input"))
+  spot_names <- unlist(field("spot_names"))
+  samples <- field("sample")
+  new_study(
+    coords = stack_coords(field("coords")[turns]),
+    sample = factor(stack_values(samples[turns]), unlist(lapply(samples, levels))),
+    batch = stack_values(field("batch")[turns]),
+    spots = unlist(Map(`+`, field("spots"), cumsum(sizes) - sizes)[turns]), n_input = sum(sizes),
+    spot_names = if (length(spot_names) == sum(sizes)) spot_names, y_down = studies[[1]]$y_down,
+    modalities = modalities, reading = studies[[1]]$reading
+  )
+}
+
 # The `raw` summary of sections whose `modalities` all have the same `features`, in any order.
 join_summaries <- function(modalities, features) {
   over_sections <- function(field, join) {
@@ -42,8 +80,8 @@ join_summaries <- function(modalities, features) {
   )
 }
 
-survey_section <- function(section, reading, run) {
-  tissue <- read_section_quietly(section, reading)
+survey_section <- function(section, name, reading, run) {
+  tissue <- read_element_tissue(section, name, reading)
   study <- arrange_tissue(tissue, do.call(new_run, run))
   study$weight <- sum(study$modalities[[1]]$raw$totals)
   study$order <- match(study$spots, tissue$fitted)
@@ -52,30 +90,13 @@ survey_section <- function(section, reading, run) {
 }
 
 join_surveys <- function(surveys, cohort, request) {
-  sizes <- vapply(surveys, `[[`, integer(1), "n_input")
-  fitted <- vapply(surveys, n_spots, integer(1))
-  # The order in which one object would hold them, so that both give the same domains.
-  ranking <- order(-fitted, -vapply(surveys, `[[`, numeric(1), "weight"))
   field <- \(name) lapply(unname(surveys), `[[`, name)
-  samples <- Map(name_element_sections, field("sample"), names(surveys))
-  sample <- factor(stack_values(samples[ranking]), unlist(lapply(samples, levels)))
-  spot_names <- unlist(field("spot_names"))
-  reading <- surveys[[1]]$reading
-  batches <- field("batch")
-  if (is.null(reading$batch)) {
-    batches <- Map(name_element_sections, batches, names(surveys))
-  }
-  study <- new_study(
-    coords = stack_coords(field("coords")[ranking]), sample = sample,
-    batch = stack_values(batches[ranking]),
-    spots = unlist(Map(`+`, field("spots"), cumsum(sizes) - sizes)[ranking]), n_input = sum(sizes),
-    spot_names = if (length(spot_names) == sum(sizes)) spot_names, y_down = surveys[[1]]$y_down,
-    modalities = join_surveyed_modalities(field("modalities")), reading = reading
-  )
+  fitted <- vapply(surveys, n_spots, integer(1))
+  turns <- element_turns(fitted, unlist(field("weight")))
   new_cohort_study(
-    study, cohort, request,
-    shards = split(seq_len(sum(fitted)), rep(ranking, fitted[ranking])), orders = field("order"),
-    sizes = sizes
+    join_studies(surveys, turns, join_surveyed_modalities(field("modalities"))), cohort, request,
+    shards = split(seq_len(sum(fitted)), rep(turns, fitted[turns])), orders = field("order"),
+    sizes = vapply(surveys, `[[`, integer(1), "n_input")
   )
 }
 

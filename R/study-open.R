@@ -5,11 +5,18 @@ open_study <- function(x, reading, run, panel = 0) {
   study <- if (is_cohort(x)) {
     open_cohort(x, reading, run)
   } else {
-    tissue <- read_tissue_or_graph(x, reading)
-    tissue$modalities <- lapply(tissue$modalities, hold_panel, panel)
-    arrange_tissue(tissue, run)
+    open_tissue(read_tissue_or_graph(x, reading), panel, run)
   }
-  study$graph <- arrange_graph(reading$graph, study)
+  with_source(study, x, reading$graph)
+}
+
+open_tissue <- function(tissue, panel, run) {
+  tissue$modalities <- lapply(tissue$modalities, hold_panel, panel)
+  arrange_tissue(tissue, run)
+}
+
+with_source <- function(study, x, graph) {
+  study$graph <- arrange_graph(graph, study)
   study$reading$own_graph <- !is.null(study$graph)
   study$source <- x
   study

@@ -54,7 +54,7 @@ run_on_section <- function(section, task, request, names, work, run, ...) {
   bind <- function(view) {
     modality <- modalities[[match(view$name, names)]]
     if (modality$n_spots != length(task$order) || !all(view$features %in% modality$features)) {
-      abort_cantons("The section has changed since it was first read.", "changed")
+      abort_changed()
     }
     view$modality <- subset_features(subset_modality(modality, task$order), view$features)
     view
@@ -85,4 +85,8 @@ summarize_study <- function(study, view, run) {
     sum_of_squares = by_batch("sum_of_squares", `+`), largest = by_batch("largest", pmax),
     totals = over_spots("totals"), lengths = over_spots("lengths")
   )
+}
+
+abort_changed <- function() {
+  abort_cantons("The section has changed since it was first read.", "changed")
 }

@@ -67,8 +67,9 @@ print.cantons_cohort <- function(x, ...) {
 
 # fun(loaded section, each[[i]], ...) for every section, as a named list, or joined in order by
 # `combine` as the results arrive. `each` may be a function of i, so that large arguments exist one
-# at a time. The first failure stops the pass, and cancels the rest.
-map_sections <- function(cohort, fun, ..., each = NULL, combine = NULL) {
+# at a time. receive(result, name) may take a large result, and leave what it returns in its place.
+# The first failure stops the pass, and cancels the rest.
+map_sections <- function(cohort, fun, ..., each = NULL, combine = NULL, receive = NULL) {
   rlang::check_installed("future", version = "1.49.0", call = user_call())
   withr::local_preserve_seed()
   load <- cohort$load
@@ -84,7 +85,8 @@ map_sections <- function(cohort, fun, ..., each = NULL, combine = NULL) {
     while (length(running) > 0 && on_worker(names(running)[[1]], future::resolved(running[[1]]))) {
       first <- running[1]
       running <<- running[-1]
-      results[names(first)] <<- list(section_value(first[[1]], names(first)))
+      value <- section_value(first[[1]], names(first))
+      results[names(first)] <<- list(if (is.null(receive)) value else receive(value, names(first)))
       if (!is.null(combine)) {
         results <<- list(Reduce(combine, results))
       }

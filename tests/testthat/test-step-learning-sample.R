@@ -9,7 +9,7 @@ test_that("a sample of patches holds every kind of patch, however rare", {
   for (rare in c(250, 7350, 19950)) {
     values <- withr::with_seed(1, matrix(stats::rnorm(4e4), ncol = 2))
     values[rare + -49:50, 1] <- 3
-    spots <- varied_patches(values, 1500)
+    spots <- learning_spots(nrow(values), outline_patches(one_batch(nrow(values)), values))
     expect_length(spots, 1500)
     expect_in(rare, spots)
   }
@@ -35,7 +35,7 @@ test_that("what is learned on a sample labels all spots, in every section and co
   expect_identical(suppressMessages(find_domains(cohort(objects, identity), 4))$domain, fit$domain)
 })
 
-test_that("large tissue in a cohort is loaded four times, and a panel on disk is read once", {
+test_that("large tissue in a cohort is loaded three times, and a panel on disk is read once", {
   need_package("future", "DelayedArray")
   local_small_sample()
   rlang::local_options(rlib_message_verbosity = "quiet")
@@ -46,8 +46,8 @@ test_that("large tissue in a cohort is loaded four times, and a panel on disk is
     loads <<- loads + 1
     objects[[i]]
   }
-  find_domains(cohort(1:2, load), 3, batch = FALSE)
-  expect_identical(loads / 2, 4)
+  find_domains(cohort(1:2, load), 3)
+  expect_identical(loads / 2, 3)
 
   expected <- find_domains(tissue$counts, 3, tissue$coords, tissue$sample)
   columns_read <- 0

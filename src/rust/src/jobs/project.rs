@@ -3,7 +3,7 @@
 use cantons_core::matrix::{self, Indexed, Pooling, Temper, Unpacked};
 use cantons_core::{Block, Result, Run};
 
-use crate::arguments::View;
+use crate::arguments::{Penalty, View};
 use crate::output::Output;
 use crate::parse::record;
 
@@ -38,6 +38,7 @@ record! {
     Part<'a> {
         view: View<'a>,
         loadings: Block,
+        pool: Penalty<'a>,
         temper: Option<Tempering<'a>>,
         centres: &'a [f64],
         spot_weights: &'a [f64],
@@ -46,7 +47,8 @@ record! {
 }
 record!(Encode<'a> { parts: Vec<Part<'a>>, keep: bool });
 
-/// The sum over parts of `(temper(view * loadings) - centres) * spot_weights * rotation`.
+/// The sum over parts of `pool((temper(view * loadings) - centres) * spot_weights) * rotation`.
+/// Pooling smooths twice, which weighs a spot's neighbours nearly as much as the spot.
 pub fn encode(job: Encode, run: &Run) -> Result<Output> {
     let narrow = |values: &[f64]| values.iter().map(|&value| value as f32).collect::<Vec<_>>();
     let mut total = Block::zeros(job.parts[0].spot_weights.len(), job.parts[0].rotation.cols());
@@ -61,6 +63,11 @@ pub fn encode(job: Encode, run: &Run) -> Result<Output> {
             let weight = part.spot_weights[i] as f32;
             row.iter_mut().zip(&centres).for_each(|(x, centre)| *x = (*x - centre) * weight);
         });
+        let laplacian = part.pool.laplacian(scores.rows())?.rough(true);
+        let shifts = vec![1.0; scores.cols()];
+        for _ in 0..2 {
+            scores = laplacian.solve(&shifts, scores, run)?;
+        }
         total.add_product(1.0, scores.as_faer(), part.rotation.as_faer());
     }
     Ok(Output::block(total, job.keep))

@@ -1,0 +1,89 @@
+# Passes over the elements of a surveyed cohort, each opened as a study of its own.
+
+# The places of an element's spots among all of the input's.
+element_rows <- function(i, survey) sum(survey$sizes[seq_len(i - 1)]) + seq_len(survey$sizes[[i]])
+
+# fun(study, ..., run) on the workers, for the elements `among`. The study has its element's entry
+# in `own`. `receive` is as in map_sections().
+map_elements <- function(survey, fun, ..., among = seq_along(survey$cohort$sections), own = NULL,
+                         receive = NULL, run) {
+  cohort <- survey$cohort
+  cohort$sections <- cohort$sections[among]
+  shared <- survey[intersect(c("request", "reading", "features", "types"), names(survey))]
+  task <- function(turn) {
+    i <- among[[turn]]
+    types <- survey$cell_types
+    c(shared, list(
+      name = names(cohort$sections)[[turn]], size = survey$sizes[[i]], own = own[[i]],
+      graph = if (!is.null(survey$graph)) sub_graph(survey$graph, element_rows(i, survey)),
+      cell_types = if (isS4(types)) Matrix::t(types[, element_rows(i, survey), drop = FALSE]) else types
+    ))
+  }
+  map_sections(cohort, run_on_element, fun, on_workers(run), ..., each = task, receive = receive)
+}
+
+run_on_element <- function(section, task, fun, run, ...) {
+  run <- do.call(new_run, run)
+  tissue <- read_element_tissue(section, task$name, task$request)
+  # The first element's names hold, whatever this one calls its assays.
+  tissue$reading <- task$reading %||% tissue$reading
+  names(tissue$modalities) <- tissue$reading$modality
+  if (!is.null(task$features)) {
+    has_all <- \(modality, features) all(features %in% modality$features)
+    if (tissue$n_input != task$size || !all(mapply(has_all, tissue$modalities, task$features))) {
+      abort_changed()
+    }
+    tissue$modalities <- Map(subset_features, tissue$modalities, task$features)
+  }
+  study <- with_source(open_tissue(tissue, tuning$features, run), section, task$graph)
+  study <- with_cell_types(study, task$cell_types, run, task$types)
+  study$own <- task$own
+  suppressMessages(fun(study, ..., run = run), classes = "cantons_message")
+}
+
+# The `rows` of each element's study, as one study in memory. Elements without any are not loaded.
+gather_cohort <- function(survey, rows, run) {
+  is_whole <- all(lengths(rows) == survey$fitted)
+  take <- function(study, is_whole, run) {
+    piece <- sample_study(study, study$own, run)
+    if (!is_whole) {
+      piece <- as_own_input(piece)
+    }
+    piece[names(piece) != "source"]
+  }
+  among <- which(lengths(rows) > 0, useNames = FALSE)
+  pieces <- map_elements(survey, take, is_whole, among = among, own = rows, run = run)
+  turns <- match(intersect(survey$turns, among), among)
+  join <- function(name) {
+    each <- lapply(unname(pieces[turns]), \(piece) piece$modalities[[name]])
+    oddities <- do.call(c, lapply(each, \(own) own$raw$oddities))
+    joined <- join_modality(lapply(each, with_named_parts), lengths(rows)[among][turns])
+    summarized_again(joined, oddities, run)
+  }
+  modalities <- lapply(rlang::set_names(names(pieces[[1]]$modalities)), join)
+  study <- join_studies(pieces, turns, modalities)
+  if (!is.null(survey$graph)) {
+    study$graph <- as_sparse(Matrix::bdiag(lapply(pieces[turns], `[[`, "graph")))
+  }
+  if (is_whole) {
+    study$sizes <- survey$sizes
+  } else {
+    study$whole <- list(
+      sections = surveyed_sections(survey), batches = length(surveyed_batches(survey))
+    )
+  }
+  study
+}
+
+# A modality as a container stores it, with the names of each part's features.
+with_named_parts <- function(modality) {
+  name <- \(part) replace(part, "features", list(modality$features[part$features]))
+  replace(modality, "parts", list(lapply(modality$parts, name)))
+}
+
+# All elements' sections, as the spots in each by name, and their batches.
+surveyed_sections <- function(survey) unlist(lapply(unname(survey$elements), `[[`, "sections"))
+
+surveyed_batches <- function(survey) {
+  unique(unlist(lapply(survey$elements[survey$turns], `[[`, "batches"), use.names = FALSE))
+}
