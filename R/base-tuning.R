@@ -9,6 +9,8 @@ tuning <- list(
   patch_spots = 400L,
   even_patches = 0.7,
   # Patches are compared in this many random directions, with each spot brought to this depth.
+  # Every fourth spot is enough for a patch's mean.
+  patch_step = 4L,
   patch_rank = 16,
   patch_depth = 1000,
   # A cohort's fit keeps the embedding and the names of this many spots at most.
@@ -90,7 +92,9 @@ tuning <- list(
   trial_bases = 24,
   trial_agreement = 0.95,
   trial_coherence = 0.75,
-  # A domain keeps this share of its edges. Stray spots are this few, or this share of a sample.
+  # A domain keeps this share of its edges, in a sample of them. Stray spots are this few, or this
+  # share of a sample.
+  cohesion_edges = 30000,
   least_cohesion = 0.4,
   stray_spots = 9,
   stray_share = 0.003,

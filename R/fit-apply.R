@@ -29,7 +29,6 @@ label_study <- function(model, study, how, run) {
   clusters <- if (!is.null(model$domain)) {
     doubt_empty(label_like(model, found, how$is_new, run), empty_spots(views))
   }
-  found$graph <- NULL
   if (isTRUE(how$drop_embedding)) {
     found <- list(embedding = matrix(0, n_spots(study), 0))
     study["spot_names"] <- list(NULL)

@@ -4,7 +4,9 @@ new_fit <- function(method, study, model, name) {
   views <- model$views
   components <- paste0(name, "_", seq_len(ncol(model$loadings[[1]])))
   embedding <- in_input_order(model$embedding, study)
-  dimnames(embedding) <- list(study$spot_names, components[seq_len(ncol(embedding))])
+  # Unlike an assignment, this copies nothing.
+  names <- list(study$spot_names, components[seq_len(ncol(embedding))])
+  embedding <- structure(embedding, dimnames = names)
   label <- \(record, loadings) structure(loadings, dimnames = list(record$features, components))
   loadings <- Map(label, model$records, model$loadings)
   domains <- as_domain_fields(doubt_empty(model$clusters, empty_spots(views)), study)

@@ -130,3 +130,17 @@ check_embedded <- function(result) {
     )
   }
 }
+
+# `labellings` holds the `labelling` of each of some results that are about to be pooled.
+check_one_labelling <- function(labellings) {
+  if (are_fitted_apart(do.call(c, unname(labellings)))) {
+    abort_cantons(
+      c(
+        "The sections of {.arg x} were fitted one by one, so their domains do not correspond.",
+        i = "Fit them together, or label them all from one fit with {.fn predict}.",
+        i = "If you have matched the labels yourself, pass their column as {.arg group}."
+      ),
+      "separate_fits"
+    )
+  }
+}

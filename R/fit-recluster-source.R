@@ -19,14 +19,14 @@ unsmoothed_scores <- function(fit, run) {
 # Both give list(pictures, rows, all_at): the pictures of the sample `rows` on which bases are
 # drawn, and a function from a picture's number to that picture of all spots.
 given_source <- function(points, study, graph) {
-  rows <- learning_spots(nrow(points), outline_patches(study$sample, points))
+  rows <- learning_rows(points, study$sample)
   pictures <- given_pictures(take_rows(points, rows), if (!is.null(graph)) sub_graph(graph, rows))
   list(pictures = pictures, rows = rows, all_at = \(i) points)
 }
 
 scores_source <- function(scores, study, graph, fit, run) {
   params <- fit$params
-  rows <- learning_spots(nrow(scores), outline_patches(study$sample, scores))
+  rows <- learning_rows(scores, study$sample)
   is_whole <- length(rows) == nrow(scores)
   sample <- with_typical_counts(sample_study(study, rows, run), params$typical_counts)
   scale <- if (params$scale_given) params$scale

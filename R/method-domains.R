@@ -58,19 +58,19 @@ prepare_domains <- function(study, settings, run) {
 }
 
 embed_domains <- function(fit, study, views, run) {
-  graph <- study_graph(study, "knn", run, k = fit$params$k_spatial)
-  grain_strength <- fit$params$grain_strength
-  # Without a grain the scores follow from the embedding: see unsmoothed_scores().
-  is_plain <- is.null(grain_strength) && is.null(study$graph)
-  scores <- if (is.null(fit$encoder)) {
-    project_like(fit, study, views, graph, run)
-  } else {
-    encode_spots(fit$encoder$parts, fit$preprocessing, study, views, graph, run, keep = is_plain)
+  params <- fit$params
+  graph <- study_graph(study, "knn", run, k = params$k_spatial)
+  encode <- \(...) encode_spots(fit$encoder$parts, fit$preprocessing, study, views, graph, run, ...)
+  if (is.null(params$grain_strength) && is.null(study$graph)) {
+    # Without a grain, the scores need never leave the core.
+    return(list(embedding = encode(standard_penalty(graph, params$lambda)), graph = graph))
   }
-  along <- grain_graph(study, scores, graph, grain_strength, run)
-  embedding <- smooth_over(scores, standard_penalty(along, fit$params$lambda), run, keep = is_plain)
-  pictures <- if (!is.null(grain_strength)) list(scores = scores)
-  list(embedding = embedding, graph = graph, pictures = pictures)
+  scores <- if (is.null(fit$encoder)) project_like(fit, study, views, graph, run) else encode()
+  along <- grain_graph(study, scores, graph, params$grain_strength, run)
+  list(
+    embedding = smooth_over(scores, standard_penalty(along, params$lambda), run), graph = graph,
+    pictures = if (!is.null(params$grain_strength)) list(scores = scores)
+  )
 }
 
 describe_domains <- function(params) {

@@ -30,14 +30,18 @@ coherence <- function(bases, graph) {
   pmax(vapply(bases, of_base, numeric(1), USE.NAMES = FALSE), 0, na.rm = TRUE)
 }
 
-# For each cluster that has spots, the share of its edges that stay within it. A scattered cell type
-# keeps a quarter once smoothed, and a vessel that is one cell thick keeps half. A few outliers keep
-# as much, but are no domain.
-cohesion <- function(labels, graph) {
-  sizes <- tabulate(labels)
-  sizes <- sizes[sizes > 0]
-  inside <- if (!is.null(graph)) group_means(cbind(neighbour_agreement(labels, graph)), labels)
-  as.vector(inside %||% 1) * (sizes > tuning$stray_spots)
+# For each base, and each of its clusters, the share of its edges that stay within it. A scattered
+# cell type keeps a quarter once smoothed, and a vessel that is one cell thick keeps half. A few
+# outliers keep as much, but are no domain.
+cohesion <- function(bases, graph) {
+  ends <- edge_sample(graph, tuning$cohesion_edges)
+  lapply(bases, function(labels) {
+    sizes <- tabulate(labels)
+    own <- labels[ends[[1]]]
+    inside <- tabulate(own[own == labels[ends[[2]]]], length(sizes))
+    shares <- inside / pmax(tabulate(own, length(sizes)), 1)
+    (shares * (sizes > tuning$stray_spots))[sizes > 0]
+  })
 }
 
 # `count` bases of `k` clusters from each of the pictures `among`.

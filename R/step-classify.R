@@ -12,8 +12,8 @@ discriminate <- function(points, known, graph, run) {
   labels <- classes[found$labels]
   if (!is.null(graph)) {
     # Errors gather at borders.
-    agreement <- neighbour_agreement(labels, graph)
-    confidence <- confidence * ifelse(diff(graph@p) > 0, (1 + agreement) / 2, 1)
+    agreement <- replace(neighbour_agreement(labels, graph), diff(graph@p) == 0, 1)
+    confidence <- confidence * (1 + agreement) / 2
   }
   list(labels = labels, confidence = confidence)
 }

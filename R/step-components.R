@@ -6,15 +6,13 @@ penalty_term <- function(graph, weight) {
 }
 
 # (cI + L)^-1 values, `times` over, with each column's `shifts` as c. What only feeds a clustering
-# need not be `exact`. With `keep`, the result stays in the core: see as_kept().
+# need not be `exact`.
 smooth_over <- function(values, penalty, run, times = 1, exact = FALSE,
-                        shifts = rep(1, ncol(values)), keep = FALSE) {
-  smoothed <- call_core(
+                        shifts = rep(1, ncol(values))) {
+  call_core(
     "smooth",
-    values = values, penalty = penalty, shifts = shifts, times = times, rough = !exact, keep = keep,
-    run = run
+    values = values, penalty = penalty, shifts = shifts, times = times, rough = !exact, run = run
   )
-  as_kept(smoothed, dim(values), run)
 }
 
 # list(loadings, scores, values, squared_norm, means, converged, traces): the top eigenvectors of

@@ -20,7 +20,7 @@ distinct_trial <- function(pictures, k, run) {
 # picture a spare cluster goes to a thin structure, or else to a scattered cell type.
 try_picture <- function(pictures, i, k, run) {
   bases <- draw_bases(pictures, i, k, tuning$trial_bases, run)
-  cohesions <- lapply(bases, cohesion, pictures$graph)
+  cohesions <- cohesion(bases, pictures$graph)
   best <- utils::head(order(-vapply(cohesions, mean, numeric(1))), tuning$trial_bases / 3)
   pairs <- utils::combn(best, 2)
   coherent <- mean(coherence(bases[best], pictures$graph))

@@ -6,24 +6,10 @@ fill_empty <- function(embedding, empty, graph) {
   if (!any(empty)) {
     return(embedding)
   }
-  known <- !empty
-  waiting <- which(empty)
-  edges <- graph[, waiting, drop = FALSE]
-  for (ring in seq_len(50)) {
-    weight <- as.vector(Matrix::crossprod(edges, known + 0))
-    reached <- weight > 0
-    if (!any(reached)) {
-      break
-    }
-    from_known <- Matrix::Diagonal(x = known + 0) %*% edges[, reached, drop = FALSE]
-    embedding[waiting[reached], ] <- as.matrix(Matrix::crossprod(from_known, embedding)) /
-      weight[reached]
-    known[waiting[reached]] <- TRUE
-    waiting <- waiting[!reached]
-    edges <- edges[, !reached, drop = FALSE]
-  }
-  embedding
+  call_core("fill_gaps", values = embedding, gaps = as_gaps(empty, graph), run = single_thread)
 }
+
+as_gaps <- function(empty, graph) if (any(empty)) list(empty = which(empty), graph = graph)
 
 report_empty <- function(empty) {
   if (any(empty)) {

@@ -126,16 +126,16 @@ with_scores <- function(part, scores, view, run, pool = list()) {
       view = scores_view(scores), loadings = same, pool = pool, temper = part$temper,
       centres = centres, spot_weights = measured, rotation = same
     )
-    call_core("encode", parts = list(raw), keep = FALSE, run = run)
+    call_core("encode", parts = list(raw), gaps = NULL, penalty = list(), keep = FALSE, run = run)
   }
   part$centres <- colSums(encode(numeric(ncol(scores)), list())) / sum(measured)
   part$scores <- encode(part$centres, pool)
   part
 }
 
-# The scores of any spots, whose `views` are named as the fit's `records`. With `keep`, they may
-# stay in the core.
-encode_spots <- function(parts, records, study, views, graph, run, keep = FALSE) {
+# The scores of any spots, whose `views` are named as the fit's `records`. With a `penalty` they are
+# smoothed, and stay in the core: see as_kept().
+encode_spots <- function(parts, records, study, views, graph, run, penalty = NULL) {
   for_spots <- function(part) {
     view <- views[[match(part$modality, names(records))]]
     spot_weights <- as.double(view$sizes > 0)
@@ -159,8 +159,10 @@ encode_spots <- function(parts, records, study, views, graph, run, keep = FALSE)
       rotation = part$rotation
     )
   }
-  empty <- empty_spots(views)
-  keep <- keep && !any(empty)
-  scores <- call_core("encode", parts = lapply(parts, for_spots), keep = keep, run = run)
-  fill_empty(as_kept(scores, c(n_spots(study), ncol(parts[[1]]$rotation)), run), empty, graph)
+  scores <- call_core(
+    "encode",
+    parts = lapply(parts, for_spots), gaps = as_gaps(empty_spots(views), graph),
+    penalty = penalty %||% list(), keep = !is.null(penalty), run = run
+  )
+  as_kept(scores, c(n_spots(study), ncol(parts[[1]]$rotation)), run)
 }

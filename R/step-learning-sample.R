@@ -6,16 +6,23 @@ learning_spots <- function(n, outline) {
   if (n <= tuning$whole_spots) seq_len(n) else patch_spots(outline$sizes, varied_patches(outline))
 }
 
+# The same by a matrix of the spots' `values`.
+learning_rows <- function(values, sample) {
+  learning_spots(nrow(values), outline_patches(sample, \(spots) take_rows(values, spots)))
+}
+
 patch_spots <- function(sizes, taken) sequence(sizes[taken], (cumsum(sizes) - sizes + 1L)[taken])
 
-# list(sizes, means): each section cut into equal patches, and their means of the spots' `values`.
-outline_patches <- function(sample, values) {
+# list(sizes, means): each section cut into equal patches, and their means of values_of(spots).
+outline_patches <- function(sample, values_of) {
   cut_up <- function(n) {
     count <- ceiling(n / tuning$patch_spots)
     diff(floor(seq(0, count) * as.double(n) / count))
   }
-  sizes <- as.integer(unlist(lapply(rle(as.integer(sample))$lengths, cut_up)))
-  list(sizes = sizes, means = group_means(values, rep(seq_along(sizes), sizes)))
+  sizes <- as.integer(unlist(lapply(tabulate(sample)[unique(as.integer(sample))], cut_up)))
+  counts <- (sizes - 1L) %/% tuning$patch_step + 1L
+  spots <- sequence(counts, cumsum(sizes) - sizes + 1L, by = tuning$patch_step)
+  list(sizes = sizes, means = group_means(values_of(spots), rep(seq_along(sizes), counts)))
 }
 
 # The same for a study's first modality. A random projection keeps the distances between patches,
@@ -27,7 +34,11 @@ outline_study <- function(study, normalize, run, features = study$modalities[[1]
   view <- normalized_view(study, name, recipe, run, tuning$patch_depth)
   signs <- rbind(random_signs(length(features), tuning$patch_rank), 0)
   signs <- signs[match(view$features, features, nrow(signs)), , drop = FALSE]
-  outline_patches(study$sample, project_view(study, view, signs, run))
+  view <- bind_view(study, view)
+  project <- \(spots) {
+    call_core("project", view = view_of_spots(view, spots), loadings = signs, run = run)
+  }
+  outline_patches(study$sample, project)
 }
 
 # The numbers of the patches in the sample. Most are evenly spaced, and then each is the patch least

@@ -9,7 +9,7 @@ test_that("a sample of patches holds every kind of patch, however rare", {
   for (rare in c(250, 7350, 19950)) {
     values <- withr::with_seed(1, matrix(stats::rnorm(4e4), ncol = 2))
     values[rare + -49:50, 1] <- 3
-    spots <- learning_spots(nrow(values), outline_patches(one_batch(nrow(values)), values))
+    spots <- learning_rows(values, one_batch(nrow(values)))
     expect_length(spots, 1500)
     expect_in(rare, spots)
   }
@@ -78,8 +78,16 @@ test_that("a run of spots has the same graph whether or not edges leave it", {
 test_that("a matrix that stays in the core gives the rows and the results of one in R", {
   graph <- spatial_graph(simulate_tissue(300)$coords)
   values <- withr::with_seed(1, matrix(stats::rnorm(900), 300))
-  smooth <- \(values, ...) smooth_over(values, standard_penalty(graph), new_run(), ...)
-  kept <- smooth(values, keep = TRUE)
+  smooth <- \(values) smooth_over(values, standard_penalty(graph), new_run())
+  part <- list(
+    view = scores_view(values), loadings = diag(3), pool = list(), temper = NULL,
+    centres = numeric(3), spot_weights = rep(1, 300), rotation = diag(3)
+  )
+  pointer <- call_core(
+    "encode",
+    parts = list(part), gaps = NULL, penalty = standard_penalty(graph), keep = TRUE, run = new_run()
+  )
+  kept <- as_kept(pointer, dim(values), new_run())
   gc()
   expect_identical(dim(kept), dim(values))
   expect_identical(kept[c(300, NA, 2), , drop = FALSE], smooth(values)[c(300, NA, 2), ])

@@ -1,5 +1,7 @@
 //! Results as a job returns them, and their copies in R.
 
+use std::sync::Arc;
+
 use cantons_core::cluster::Assignment;
 use cantons_core::factorize::Convergence;
 use cantons_core::solve::Spectrum;
@@ -20,7 +22,9 @@ pub enum Output {
     Matrix(Array2<f64>),
     Block(Block),
     /// It stays in the core, and R gets a pointer that later jobs take for a matrix.
-    Kept(Block),
+    Kept(Arc<Block>),
+    /// Some rows, which go to R without a copy of their own.
+    Rows(Arc<Block>, Vec<usize>),
     /// Its rows become the columns of a dgCMatrix, whose slots R receives.
     Sparse(Sparse),
     List(Vec<Output>),
@@ -70,21 +74,14 @@ impl<T: Into<Output>> FromIterator<T> for Output {
 }
 
 impl Output {
-    pub fn block(block: Block, keep: bool) -> Self {
-        if keep {
-            Self::Kept(block)
-        } else {
-            Self::Block(block)
-        }
-    }
-
     pub fn into_r(self, pool: &ThreadPool) -> Robj {
         match self {
             Self::Flag(flag) => flag.into(),
             Self::Reals(values) => vector(&values, |value| value),
             Self::Indices(indices) => vector(&indices, |index| index as i32 + 1),
-            Self::Matrix(values) => matrix(values.view(), pool),
-            Self::Block(block) => matrix(block.view(), pool),
+            Self::Matrix(values) => rows_of(values.view(), values.nrows(), |i| i, pool),
+            Self::Block(block) => rows_of(block.view(), block.rows(), |i| i, pool),
+            Self::Rows(block, rows) => rows_of(block.view(), rows.len(), |i| rows[i], pool),
             Self::Kept(block) => ExternalPtr::new(block).into(),
             Self::Sparse(sparse) => list!(
                 p = vector(sparse.indptr().raw_storage(), |start| start as i32),
@@ -108,23 +105,40 @@ pub fn vector<T: Copy, R: ToVectorValue>(values: &[T], convert: impl Fn(T) -> R)
     values.iter().map(|&value| convert(value)).collect_robj()
 }
 
-fn matrix<T: Copy + Into<f64> + Sync>(values: ArrayView2<T>, pool: &ThreadPool) -> Robj {
-    let (rows, cols) = values.dim();
+/// `fill` writes some rows of the result, given the number of the first.
+fn matrix(
+    (rows, cols): (usize, usize),
+    pool: &ThreadPool,
+    fill: impl Fn(usize, ArrayViewMut2<f64>) + Sync,
+) -> Robj {
+    // The layouts differ, so the copy goes by strips that fit in the cache.
+    const STRIP: usize = 512;
     let mut result = RMatrix::<f64>::new(rows, cols);
     advise_huge_pages(result.data_mut().as_mut_ptr().cast(), rows * cols * size_of::<f64>());
     let mut target =
         ArrayViewMut2::from_shape((rows, cols).f(), result.data_mut()).expect("the same shape");
-    // The layouts differ, so the copy goes by strips that fit in the cache.
-    let strips: Vec<_> = target
-        .axis_chunks_iter_mut(Axis(0), 512)
-        .zip(values.axis_chunks_iter(Axis(0), 512))
-        .collect();
+    let strips: Vec<_> = target.axis_chunks_iter_mut(Axis(0), STRIP).enumerate().collect();
     pool.install(|| {
-        strips.into_par_iter().with_min_len(8).for_each(|(mut to, from)| {
-            for (mut to, from) in to.columns_mut().into_iter().zip(from.columns()) {
-                to.zip_mut_with(&from, |to, &from| *to = from.into());
-            }
-        })
+        strips
+            .into_par_iter()
+            .with_min_len(8)
+            .for_each(|(number, strip)| fill(number * STRIP, strip))
     });
     result.into()
+}
+
+/// The matrix whose row `i` is row `row(i)` of `values`.
+fn rows_of<T: Copy + Into<f64> + Sync>(
+    values: ArrayView2<T>,
+    count: usize,
+    row: impl Fn(usize) -> usize + Sync,
+    pool: &ThreadPool,
+) -> Robj {
+    matrix((count, values.ncols()), pool, |first, mut strip| {
+        for (j, column) in strip.columns_mut().into_iter().enumerate() {
+            for (i, to) in column.into_iter().enumerate() {
+                *to = values[(row(first + i), j)].into();
+            }
+        }
+    })
 }

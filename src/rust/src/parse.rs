@@ -4,6 +4,7 @@
 //! side checks what users pass, so a refusal here is a bug in the package.
 
 use std::borrow::Cow;
+use std::sync::Arc;
 
 use cantons_core::Block;
 use faer::MatRef;
@@ -165,6 +166,15 @@ impl<'a> Parse<'a> for Cow<'a, Block> {
         match value {
             Value::Kept(block) => Ok(Cow::Borrowed(block)),
             value => Parse::parse(value).map(Block::from_mat).map(Cow::Owned),
+        }
+    }
+}
+
+impl<'a> Parse<'a> for Arc<Block> {
+    fn parse(value: &'a Value<'a>) -> Parsed<Self> {
+        match value {
+            Value::Kept(block) => Ok(Arc::clone(block)),
+            value => Block::parse(value).map(Arc::new),
         }
     }
 }

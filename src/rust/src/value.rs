@@ -2,7 +2,10 @@
 
 use std::sync::mpsc::{channel, Sender};
 
+use std::sync::Arc;
+
 use cantons_core::matrix::OwnedColumns;
+
 use cantons_core::{Block, Error, Result};
 use extendr_api::{Conversions, ExternalPtr, Function, Rinternals, Robj, Rtype, Types};
 
@@ -11,7 +14,7 @@ pub enum Held {
     Vector(Robj),
     List(Vec<(String, Held)>),
     Function(usize),
-    Kept(ExternalPtr<Block>),
+    Kept(ExternalPtr<Arc<Block>>),
 }
 
 impl Held {
@@ -72,7 +75,7 @@ pub enum Value<'a> {
     List(Vec<(&'a str, Value<'a>)>),
     Reader(Reader<'a>),
     /// What an earlier job has left in the core.
-    Kept(&'a Block),
+    Kept(&'a Arc<Block>),
     Other,
 }
 

@@ -207,6 +207,22 @@ impl Block {
         result
     }
 
+    /// `self * right`, in this block's own memory if its rows stay as wide.
+    pub fn into_times(mut self, right: &Self) -> Self {
+        if right.width() != self.width() {
+            return self.times(right);
+        }
+        let cols = self.cols;
+        self.tasks_mut().for_each(|(rows, lanes)| {
+            let mut before = lanes.to_vec();
+            lanes.fill(Lanes::ZERO);
+            let left = as_faer_mut(&mut before, rows.len(), cols);
+            let target = as_faer_mut(lanes, rows.len(), right.cols);
+            matmul(target, Accum::Add, left, right.as_faer(), 1.0, Par::Seq);
+        });
+        Self { cols: right.cols, ..self }
+    }
+
     /// `self += factor * left * right`.
     pub fn add_product(&mut self, factor: f32, left: MatRef<f32>, right: MatRef<f32>) {
         let cols = self.cols;
@@ -256,6 +272,7 @@ mod tests {
             let (a, b) = (random_block(rows, inner, 1), random_block(inner, cols, 2));
             let product = a.times(&b);
             assert_close(&product.to_mat(), &(a.to_mat() * b.to_mat()), 1e-5);
+            assert_close(&a.clone().into_times(&b).to_mat(), &product.to_mat(), 1e-6);
             assert_close(&a.cross(&product), &(a.transpose().to_mat() * product.to_mat()), 1e-5);
         }
     }

@@ -1,8 +1,8 @@
 //! Positions, graphs and penalties.
 
-use cantons_core::graph::Positions;
+use cantons_core::graph::{fill_gaps, Positions};
 use cantons_core::solve::Laplacian;
-use cantons_core::{sparse, Result, Sparse};
+use cantons_core::{sparse, Block, Result, Sparse};
 use faer::MatRef;
 use rayon::prelude::*;
 
@@ -36,6 +36,18 @@ impl Slots<'_> {
         let columns = self.i.par_iter().map(|&i| i as u32).collect();
         let values = self.x.par_iter().map(|&x| (factor * x) as f32).collect();
         sparse::from_parts(starts.len().saturating_sub(1), starts, columns, values)
+    }
+}
+
+record! {
+    /// Spots without counts, and the graph from which they are filled.
+    Gaps<'a> { empty: Indices<'a>, graph: Slots<'a> }
+}
+
+impl Gaps<'_> {
+    pub fn fill(self, values: &mut Block) -> Result<()> {
+        fill_gaps(values, self.empty.places(), &self.graph.graph()?);
+        Ok(())
     }
 }
 

@@ -55,7 +55,7 @@ kinds! {
         "scores" => Scores { scores: Block },
         "factored" => Factored { scores: Block, loadings: Block },
         "pooled" => Pooled {
-            values: ModalityView<'a>, graph: Slots<'a>, depths: Block, share: f64, steps: usize,
+            values: ModalityView<'a>, graph: Slots<'a>, depths: &'a [f64], share: f64, steps: usize,
         },
         "imputed" => Imputed { values: ModalityView<'a>, closeness: Slots<'a>, k: usize },
     }

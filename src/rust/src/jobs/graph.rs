@@ -5,7 +5,7 @@ use cantons_core::{sparse, Block, Error, Result, Run, Sparse};
 use faer::MatRef;
 use rayon::prelude::*;
 
-use crate::arguments::{points, positions, Penalty, Slots};
+use crate::arguments::{points, positions, Gaps, Penalty, Slots};
 use crate::output::Output;
 use crate::parse::{kinds, record, words, Indices};
 
@@ -122,7 +122,6 @@ record! {
         shifts: &'a [f64],
         times: usize,
         rough: bool,
-        keep: bool,
     }
 }
 
@@ -134,5 +133,12 @@ pub fn smooth(job: Smooth, run: &Run) -> Result<Output> {
     for _ in 0..job.times {
         values = laplacian.solve(&shifts, values, run)?;
     }
-    Ok(Output::block(values, job.keep))
+    Ok(values.into())
+}
+
+record!(Fill<'a> { values: Block, gaps: Gaps<'a> });
+
+pub fn fill_gaps(mut job: Fill, _: &Run) -> Result<Output> {
+    job.gaps.fill(&mut job.values)?;
+    Ok(job.values.into())
 }

@@ -1,6 +1,6 @@
 //! Summaries and values of views.
 
-use std::borrow::Cow;
+use std::sync::Arc;
 
 use cantons_core::matrix::{self, Imputed};
 use cantons_core::{Block, Result, Run};
@@ -48,8 +48,8 @@ pub fn features(job: Features, run: &Run) -> Result<Output> {
     Ok(columns.into())
 }
 
-record!(Rows<'a> { values: Cow<'a, Block>, rows: Indices<'a> });
+record!(Rows<'a> { values: Arc<Block>, rows: Indices<'a> });
 
 pub fn take_rows(job: Rows, _: &Run) -> Result<Output> {
-    Ok(job.values.select_rows(&job.rows.places()).into())
+    Ok(Output::Rows(job.values, job.rows.places()))
 }

@@ -35,7 +35,7 @@ pub fn dispatch<'a>(job: &str, arguments: &'a Value<'a>, run: &Run) -> Parsed<Re
         factorize::{components, gram, gram_loadings, nmf, nmf_scores},
         project::{project, encode},
         geometry::{patches, contacts, border_distances},
-        graph::{curve_order, spatial_graph, grain_graph, renumber_graph, smooth},
+        graph::{curve_order, spatial_graph, grain_graph, renumber_graph, smooth, fill_gaps},
         graph::{expression_neighbours, adaptive_graph, neighbour_agreement},
         matrix::{summarize, features, take_rows},
         sample::{even_sample, patch_sample},

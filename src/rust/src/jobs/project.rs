@@ -1,9 +1,11 @@
 //! Views times loadings: what every spot goes through once a model is learned.
 
+use std::sync::Arc;
+
 use cantons_core::matrix::{self, Indexed, Pooling, Temper, Unpacked};
 use cantons_core::{Block, Result, Run};
 
-use crate::arguments::{Penalty, View};
+use crate::arguments::{Gaps, Penalty, View};
 use crate::output::Output;
 use crate::parse::record;
 
@@ -17,8 +19,7 @@ fn scores(view: View, loadings: &Block, run: &Run) -> Result<Block> {
     if let View::Pooled { values, graph, depths, share, steps } = &view {
         let (source, transform) = (values.modality.source(), values.transform());
         if let Some(indexed) = Indexed::new(&source) {
-            let pooling =
-                Pooling::new(depths.clone(), &graph.graph()?, *share as f32, *steps, run)?;
+            let pooling = Pooling::new(depths, &graph.graph()?, *share as f32, *steps, run)?;
             let counts = Unpacked::new(indexed, &transform, &values.scaling());
             return pooling.times(&counts, loadings, run);
         }
@@ -45,13 +46,16 @@ record! {
         rotation: Block,
     }
 }
-record!(Encode<'a> { parts: Vec<Part<'a>>, keep: bool });
+record! {
+    Encode<'a> { parts: Vec<Part<'a>>, gaps: Option<Gaps<'a>>, penalty: Penalty<'a>, keep: bool }
+}
 
 /// The sum over parts of `pool((temper(view * loadings) - centres) * spot_weights) * rotation`.
-/// Pooling smooths twice, which weighs a spot's neighbours nearly as much as the spot.
+/// Pooling smooths twice, which weighs a spot's neighbours nearly as much as the spot. The sum has
+/// its `gaps` filled, and is smoothed by the `penalty`.
 pub fn encode(job: Encode, run: &Run) -> Result<Output> {
     let narrow = |values: &[f64]| values.iter().map(|&value| value as f32).collect::<Vec<_>>();
-    let mut total = Block::zeros(job.parts[0].spot_weights.len(), job.parts[0].rotation.cols());
+    let mut total: Option<Block> = None;
     for part in job.parts {
         let mut scores = scores(part.view, &part.loadings, run)?;
         if let Some(Tempering { centres, widths, radial }) = part.temper {
@@ -64,11 +68,14 @@ pub fn encode(job: Encode, run: &Run) -> Result<Output> {
             row.iter_mut().zip(&centres).for_each(|(x, centre)| *x = (*x - centre) * weight);
         });
         let laplacian = part.pool.laplacian(scores.rows())?.rough(true);
-        let shifts = vec![1.0; scores.cols()];
-        for _ in 0..2 {
-            scores = laplacian.solve(&shifts, scores, run)?;
+        let scores = laplacian.smooth(laplacian.smooth(scores, run)?, run)?;
+        match &mut total {
+            Some(total) => total.add_product(1.0, scores.as_faer(), part.rotation.as_faer()),
+            None => total = Some(scores.into_times(&part.rotation)),
         }
-        total.add_product(1.0, scores.as_faer(), part.rotation.as_faer());
     }
-    Ok(Output::block(total, job.keep))
+    let mut total = total.expect("at least one part");
+    job.gaps.map_or(Ok(()), |gaps| gaps.fill(&mut total))?;
+    let smoothed = job.penalty.laplacian(total.rows())?.rough(true).smooth(total, run)?;
+    Ok(if job.keep { Output::Kept(Arc::new(smoothed)) } else { smoothed.into() })
 }

@@ -18,8 +18,7 @@ const TILE_SPOTS: usize = 8192;
 pub struct Pooling {
     step: Sparse,
     steps: usize,
-    /// Pooled already.
-    depths: Block,
+    depths: Vec<f32>,
     tile_spots: usize,
 }
 
@@ -30,14 +29,20 @@ pub struct Pooled<'a> {
 
 impl Pooling {
     /// At each of the `steps`, a spot takes `share` of its values from its neighbours in `graph`.
-    pub fn new(depths: Block, graph: &Sparse, share: f32, steps: usize, run: &Run) -> Result<Self> {
+    pub fn new(
+        depths: &[f64],
+        graph: &Sparse,
+        share: f32,
+        steps: usize,
+        run: &Run,
+    ) -> Result<Self> {
         let degrees = sparse::row_sums(graph);
         let step = sparse::from_rows(graph.shape(), run, |i, row| {
             let others = sparse::entries(graph, i).filter(|edge| edge.0 != i && edge.1 > 0.0);
             row.extend(others.map(|(j, weight)| (j as u32, share * weight / degrees[i])));
             row.push((i as u32, 1.0 - share));
         })?;
-        let depths = pool(depths, &step, steps);
+        let depths = depths.iter().map(|&depth| depth as f32).collect();
         Ok(Self { steps, depths, step, tile_spots: TILE_SPOTS })
     }
 
@@ -55,7 +60,7 @@ impl Pooling {
 
     /// Runs of spots. They grow while their borders outweigh them, as in a graph of distant spots.
     fn tiles(&self) -> Vec<Range<usize>> {
-        let (n, mut size) = (self.depths.rows(), self.tile_spots);
+        let (n, mut size) = (self.depths.len(), self.tile_spots);
         let too_small = |size: usize| {
             let probes = even_sample(n / size, 4);
             let reach = |tile: &usize| self.reach(tile * size..(tile + 1) * size).len();
@@ -78,7 +83,7 @@ impl Pooling {
         right: &Block,
         run: &Run,
     ) -> Result<Block> {
-        let result = Block::zeros(self.depths.rows(), right.cols());
+        let result = Block::zeros(self.depths.len(), right.cols());
         self.stack_tiles(result, run, |part, spots, tile| {
             let first = spots.partition_point(|&spot| spot < tile.start);
             part.panels(&counts_of(spots)?, run).times(first..first + tile.len(), right)
@@ -100,7 +105,8 @@ impl Pooling {
                 return work(self, &spots, tile);
             }
             let step = sparse::among(&self.step, &spots)?;
-            work(&Self { step, depths: self.depths.select_rows(&spots), ..*self }, &spots, tile)
+            let depths = spots.iter().map(|&spot| self.depths[spot]).collect();
+            work(&Self { step, depths, ..*self }, &spots, tile)
         };
         let mut filled = 0;
         run.reduce(&tiles, of_tile, |rows| {
@@ -116,13 +122,15 @@ impl Pooling {
         counts: &'b Operator,
         run: &'b Run,
     ) -> Panels<'b, impl Fn(Range<usize>, Block) -> Result<Block> + 'b> {
-        let derive = |_, counts| {
+        let depths = Block::from_fn(self.depths.len(), 1, |i, _| self.depths[i]);
+        let depths = pool(depths, &self.step, self.steps);
+        let derive = move |_, counts| {
             run.check()?;
             let mut pooled = pool(counts, &self.step, self.steps);
             let width = pooled.width();
             pooled.tasks_mut().for_each(|(rows, lanes)| {
                 vectorized!(for (i, row) in rows.zip(lanes.chunks_exact_mut(width)) {
-                    let inverse = 1.0 / self.depths.row(i)[0].max(1e-12);
+                    let inverse = 1.0 / depths.row(i)[0].max(1e-12);
                     for counts in row {
                         *counts = (*counts * inverse).map(f32::sqrt);
                     }
@@ -181,12 +189,12 @@ mod tests {
             })
             .unwrap();
             let step = dense(&ring) * (0.6 / 4.0) + Mat::<f64>::identity(n, n) * 0.4;
-            let depths = Block::from_fn(n, 1, |i, _| 1.0 + (i % 7) as f32);
-            let [above, below] = [&counts, &depths.to_mat()].map(|x| &step * &step * &step * x);
+            let depths = Mat::from_fn(n, 1, |i, _| 1.0 + (i % 7) as f64);
+            let [above, below] = [&counts, &depths].map(|x| &step * &step * &step * x);
             let expected = Mat::from_fn(n, m, |i, j| (above[(i, j)] / below[(i, 0)]).sqrt());
 
             let counts = Operator::Dense(Block::from_mat(counts.as_ref()));
-            let pooling = Pooling { tile_spots, ..Pooling::new(depths, &ring, 0.6, 3, &run).unwrap() };
+            let pooling = Pooling { tile_spots, ..Pooling::new(depths.col_as_slice(0), &ring, 0.6, 3, &run).unwrap() };
             let pooled = Pooled { counts: &counts, pooling };
             let (right, spots) = (random_block(m, 5, 2), (1..n).step_by(3).collect::<Vec<_>>());
             assert_close(&pooled.times(&right, &run).unwrap().to_mat(), &(&expected * right.to_mat()), 1e-4);
