@@ -24,7 +24,8 @@ job_labels <- c(
 # Runs a job of the core. While it works, R's thread calls back into this function's closures, to
 # show progress, notice Ctrl-C and read blocks. A condition there must not jump over Rust's frames,
 # so it is kept, the job is cancelled, and it is signalled again from here.
-call_core <- function(job, ..., run) {
+# A matrix gets its `dimnames` here, where that copies nothing.
+call_core <- function(job, ..., dimnames = NULL, run) {
   caught <- NULL
   guard <- function(callback) {
     keep <- function(condition) {
@@ -54,6 +55,9 @@ call_core <- function(job, ..., run) {
   }
   if (!is.null(result$kind)) {
     abort_cantons("{result$message}", result$kind)
+  }
+  if (!is.null(dimnames)) {
+    dimnames(result$value) <- dimnames
   }
   result$value
 }

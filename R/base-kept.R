@@ -15,13 +15,24 @@ dim.cantons_kept <- function(x) x$dim
 #' @export
 `[.cantons_kept` <- function(x, i, j, drop = FALSE) {
   stopifnot(missing(j), !drop)
-  absent <- which(is.na(i))
-  rows <- call_core("take_rows", values = x, rows = replace(as.integer(i), absent, 1L), run = x$run)
+  named_rows(x, i, NULL)
+}
+
+# Some rows of a matrix or a kept one, with other `dimnames`.
+named_rows <- function(x, rows, dimnames) {
+  if (is.matrix(x)) {
+    taken <- x[rows, , drop = FALSE]
+    dimnames(taken) <- dimnames
+    return(taken)
+  }
+  absent <- which(is.na(rows))
+  rows <- replace(as.integer(rows), absent, 1L)
+  taken <- call_core("take_rows", values = x, rows = rows, dimnames = dimnames, run = x$run)
   # Even an empty assignment would copy them.
   if (length(absent) > 0) {
-    rows[absent, ] <- NA
+    taken[absent, ] <- NA
   }
-  rows
+  taken
 }
 
 #' @export

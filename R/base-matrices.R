@@ -129,3 +129,9 @@ explained_shares <- function(points, bases) {
   }
   vapply(bases, between, numeric(1)) / max(sum(points^2), 1e-12)
 }
+
+# Each column's standard deviation, without a copy of the matrix.
+column_deviations <- function(matrix) {
+  n <- nrow(matrix)
+  unname(sqrt(pmax(diag(crossprod(matrix)) - n * colMeans(matrix)^2, 0) / max(n - 1, 1)))
+}

@@ -20,19 +20,24 @@ container_set_results.Seurat <- function(x, record, columns) {
 # belongs to one assay, so it takes the first modality's loadings.
 #' @export
 container_set_reduction.Seurat <- function(x, reduction) {
-  if (is.null(reduction$embedding)) {
+  embedding <- reduction$embedding
+  if (is.null(embedding)) {
     x@reductions[[reduction$name]] <- NULL
     return(x)
   }
   key <- reduction_key(x, reduction$name)
-  components <- paste0(key, seq_len(ncol(reduction$embedding)))
-  fitted <- which(!is.na(reduction$embedding[, 1]))
-  embedding <- take_rows(reduction$embedding, fitted)
-  dimnames(embedding) <- list(rownames(x@meta.data)[fitted], components)
+  components <- paste0(key, seq_len(ncol(embedding)))
+  cells <- rownames(x@meta.data)
+  if (anyNA(embedding)) {
+    fitted <- !is.na(embedding[, 1])
+    embedding <- embedding[fitted, , drop = FALSE]
+    cells <- cells[fitted]
+  }
   x@reductions[[reduction$name]] <- SeuratObject::CreateDimReducObject(
-    embedding, `colnames<-`(reduction$loadings, components),
-    stdev = unname(apply(embedding, 2, stats::sd)), key = key,
-    assay = reduction_assay(x, reduction$assay, rownames(embedding))
+    structure(embedding, dimnames = list(cells, components)),
+    `colnames<-`(reduction$loadings, components),
+    stdev = column_deviations(embedding), key = key,
+    assay = reduction_assay(x, reduction$assay, cells)
   )
   x
 }

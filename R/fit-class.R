@@ -3,10 +3,10 @@
 new_fit <- function(method, study, model, name) {
   views <- model$views
   components <- paste0(name, "_", seq_len(ncol(model$loadings[[1]])))
-  embedding <- in_input_order(model$embedding, study)
-  # Unlike an assignment, this copies nothing.
-  names <- list(study$spot_names, components[seq_len(ncol(embedding))])
-  embedding <- structure(embedding, dimnames = names)
+  place <- study_rows(study)
+  embedding <- named_rows(
+    model$embedding, place, list(study$spot_names, components[seq_len(ncol(model$embedding))])
+  )
   label <- \(record, loadings) structure(loadings, dimnames = list(record$features, components))
   loadings <- Map(label, model$records, model$loadings)
   domains <- as_domain_fields(doubt_empty(model$clusters, empty_spots(views)), study)
@@ -16,7 +16,7 @@ new_fit <- function(method, study, model, name) {
     coords = in_input_order(study$coords, study) * if (study$unplaced) NA else 1,
     sample = in_input_order(study$sample, study), batch = in_input_order(study$batch, study),
     depth = in_input_order(study$modalities[[1]]$raw$totals, study),
-    place = in_input_order(seq_len(n_spots(study)), study),
+    place = place,
     pictures = lapply(model$pictures, in_input_order, study),
     reading = study$reading, preprocessing = model$records, encoder = model$encoder,
     batch_effects = batch_report(study, views[[1]]),

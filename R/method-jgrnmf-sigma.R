@@ -19,19 +19,34 @@ expression_graph <- function(points, settings, run) {
 choose_sigma <- function(points, settings, grid, run, all = TRUE) {
   points <- sample_rows(points, sigma_sample)
   distances <- expression_distances(points, settings$k_max, run)
-  table <- NULL
-  for (sigma in grid) {
-    graph <- weigh_neighbours(distances, settings$k_max, sigma, settings$weighting, run)
-    communities <- with_run_seed(run, igraph::cluster_louvain(as_igraph(graph), resolution = 0.8))
-    row <- data.frame(sigma, communities = length(communities), isolated = sum(diff(graph@p) == 0))
-    table <- rbind(table, row)
-    jumps <- which(diff(table$communities) > sigma_jump)
-    if (!all && length(jumps) > 0) {
-      break
+  table <- data.frame(sigma = grid, communities = NA_integer_, isolated = NA_integer_)
+  measure <- function(i) {
+    if (is.na(table$communities[[i]])) {
+      graph <- weigh_neighbours(distances, settings$k_max, grid[[i]], settings$weighting, run)
+      found <- with_run_seed(run, igraph::cluster_louvain(as_igraph(graph), resolution = 0.8))
+      table[i, -1] <<- list(length(found), sum(diff(graph@p) == 0))
     }
+    table[i, ]
   }
-  chosen <- if (length(jumps) > 0) jumps[[1]] else max(1, which(table$isolated == 0))
+  if (all) {
+    lapply(seq_along(grid), measure)
+  }
+  chosen <- first_jump(\(i) measure(i)$communities, 1, length(grid)) %||%
+    Find(\(i) measure(i)$isolated == 0, rev(seq_along(grid))) %||% 1
   list(sigma = grid[[chosen]], grid = table)
+}
+
+# The first place between `from` and `to` after which count(place) jumps, or NULL. Communities grow
+# in number as edges go, so a stretch over which they hardly rise needs no closer look.
+first_jump <- function(count, from, to) {
+  rise <- count(to) - count(from)
+  if (to - from <= 1) {
+    return(if (rise > sigma_jump) from)
+  }
+  if (rise > sigma_jump - sigma_wobble) {
+    middle <- (from + to) %/% 2
+    first_jump(count, from, middle) %||% first_jump(count, middle, to)
+  }
 }
 
 # The authors' threshold for a jump, which suits a few thousand spots.

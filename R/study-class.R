@@ -40,9 +40,15 @@ n_spots <- function(study) length(study$spots)
 
 # A vector or matrix over the study's spots, as one over the input's, with NA for the rest.
 in_input_order <- function(values, study) {
+  rows <- study_rows(study)
+  if (length(dim(values)) == 2) values[rows, , drop = FALSE] else values[rows]
+}
+
+# Each input spot's place in the study, or NA.
+study_rows <- function(study) {
   rows <- rep(NA_integer_, study$n_input)
   rows[study$spots] <- seq_along(study$spots)
-  if (length(dim(values)) == 2) values[rows, , drop = FALSE] else values[rows]
+  rows
 }
 
 only_modality <- function(study) {
