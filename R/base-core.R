@@ -24,7 +24,7 @@ job_labels <- c(
 # Runs a job of the core. While it works, R's thread calls back into this function's closures, to
 # show progress, notice Ctrl-C and read blocks. A condition there must not jump over Rust's frames,
 # so it is kept, the job is cancelled, and it is signalled again from here.
-# A matrix gets its `dimnames` here, where that copies nothing.
+# `dimnames` are those of a matrix that the job returns.
 call_core <- function(job, ..., dimnames = NULL, run) {
   caught <- NULL
   guard <- function(callback) {
@@ -46,7 +46,7 @@ call_core <- function(job, ..., dimnames = NULL, run) {
     }
     TRUE
   }
-  result <- rust_run(job, for_core(list(...), guard), run$threads, run$seed, guard(poll))
+  result <- rust_run(job, for_core(list(...), guard), dimnames, run$threads, run$seed, guard(poll))
   if (inherits(caught, "error")) {
     stop(caught)
   }
@@ -55,9 +55,6 @@ call_core <- function(job, ..., dimnames = NULL, run) {
   }
   if (!is.null(result$kind)) {
     abort_cantons("{result$message}", result$kind)
-  }
-  if (!is.null(dimnames)) {
-    dimnames(result$value) <- dimnames
   }
   result$value
 }

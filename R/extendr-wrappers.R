@@ -1,3 +1,3 @@
 # Generated from src/rust by `make document`: do not edit by hand.
 
-rust_run <- function(job, arguments, threads, seed, poll) .Call(wrap__rust_run, job, arguments, threads, seed, poll)
+rust_run <- function(job, arguments, dimnames, threads, seed, poll) .Call(wrap__rust_run, job, arguments, dimnames, threads, seed, poll)

@@ -15,7 +15,7 @@ expression_graph <- function(points, settings, run) {
   list(graph = graph, sigma = sigma)
 }
 
-# Unless `all` are wanted for a plot, the search ends at the first jump.
+# Unless `all` are wanted for a plot, only those of the `grid` that decide the choice are measured.
 choose_sigma <- function(points, settings, grid, run, all = TRUE) {
   points <- sample_rows(points, sigma_sample)
   distances <- expression_distances(points, settings$k_max, run)
@@ -51,5 +51,8 @@ first_jump <- function(count, from, to) {
 
 # The authors' threshold for a jump, which suits a few thousand spots.
 sigma_jump <- 5
+
+# Louvain's count can fall by this many from one graph to a sparser one.
+sigma_wobble <- 2
 
 sigma_sample <- 2000

@@ -16,13 +16,26 @@ use std::time::Instant;
 use extendr_api::prelude::*;
 
 // Returns `list(value)`, or `list(kind, message)` for an error. Errors are raised on the R side,
-// since extendr would use their text as a format string.
+// since extendr would use their text as a format string. A matrix gets its `dimnames` here, since R
+// would copy it to name them.
 #[extendr]
-fn rust_run(job: &str, arguments: List, threads: usize, seed: i32, poll: Function) -> List {
+fn rust_run(
+    job: &str,
+    arguments: List,
+    dimnames: Robj,
+    threads: usize,
+    seed: i32,
+    poll: Function,
+) -> List {
     let started = Instant::now();
     let outcome = runner::run(job, &arguments, threads, seed, &poll);
     let result = match outcome {
-        Ok(value) => list!(value = value),
+        Ok(mut value) => {
+            if !dimnames.is_null() {
+                value.set_attrib(dimnames_symbol(), dimnames).expect("R passes names that fit");
+            }
+            list!(value = value)
+        }
         Err(failure) => list!(kind = failure.kind, message = failure.message),
     };
     // A short job would spend more time on this than on itself.
