@@ -41,6 +41,8 @@ tuning <- list(
   pool_steps = 4,
   pool_units = 3,
   pool_share = 0.75,
+  # A modality has a clear pattern once this share of its variance is common to neighbours.
+  clear_pattern = 0.1,
   # The columns that each kind of part usually keeps. The core smooths 32 as fast as 17.
   part_rank = 16,
 

@@ -12,7 +12,7 @@ learn_encoder <- function(study, views, graph, run) {
   reduce <- \(view) reduce_view(study, view, most, run, standard_penalty(graph, batch_trust(view)))
   reduced <- lapply(views, reduce)
   rank <- max(vapply(reduced, \(view) useful_rank(view$scores, graph), numeric(1)))
-  weights <- view_priors(reduced, graph)
+  weights <- pattern_weights(reduced, graph)
   parts <- Map(
     \(view, reduced) modality_parts(study, view, reduced, rank, graph, run), views, reduced
   )

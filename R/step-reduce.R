@@ -26,6 +26,19 @@ follows_depth <- function(component, depth) {
 # A prior weight for each reduced view. Views count alike once a good tenth of their variance is
 # spatial pattern, and hardly at all without one, as with noise or shuffled spots.
 view_priors <- function(reduced, graph) {
+  shares <- pattern_shares(reduced, graph)
+  proportions(shares^2 / (shares^2 + tuning$clear_pattern^2))
+}
+
+# Weights under which the views' patterns count alike. Smoothing leaves only pattern, so with equal
+# weights the smoothest view would decide. A view without a pattern must not be blown up to one.
+pattern_weights <- function(reduced, graph) {
+  shares <- pattern_shares(reduced, graph)
+  proportions(shares^3 / (shares^4 + tuning$clear_pattern^4))
+}
+
+# The share of each reduced view's variance that neighbours have in common.
+pattern_shares <- function(reduced, graph) {
   if (length(reduced) == 1) {
     return(rlang::set_names(1, names(reduced)))
   }
@@ -33,10 +46,9 @@ view_priors <- function(reduced, graph) {
   graph <- sub_graph(graph, spots)
   share <- function(view) {
     scores <- take_rows(view$scores, spots)
-    share <- max(sum(autocorrelation(scores, graph) * colMeans(scores^2)), 1e-3)
-    share^2 / (share^2 + 0.1^2)
+    max(sum(autocorrelation(scores, graph) * colMeans(scores^2)), 1e-3)
   }
-  proportions(vapply(reduced, share, numeric(1)))
+  vapply(reduced, share, numeric(1))
 }
 
 stack_scores <- function(reduced, weights = rep(1, length(reduced))) {

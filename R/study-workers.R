@@ -98,10 +98,15 @@ map_sections <- function(cohort, fun, ..., each = NULL, combine = NULL, receive 
     running[[names[[i]]]] <- on_worker(names[[i]], start_job(job, needs))
     collect_finished()
   }
-  submitted <- proc.time()[["elapsed"]]
+  now <- \() proc.time()[["elapsed"]]
+  submitted <- now()
+  look <- 0
   while (length(running) > 0) {
-    Sys.sleep(poll_pause(proc.time()[["elapsed"]] - submitted))
+    Sys.sleep(poll_pause(now() - submitted, look))
+    before <- c(now(), length(running))
     collect_finished()
+    # Taking a result in is no part of a look.
+    look <- if (length(running) == before[[2]]) now() - before[[1]] else look
   }
   if (is.null(combine)) results else results[[1]]
 }
@@ -119,8 +124,9 @@ start_job <- function(job, needs) {
   future::run(future)
 }
 
-# Seconds until the next look at the workers. Under a scheduler each look is a query of its queue.
-poll_pause <- function(waited) min(max(waited / 8, 0.01), 30)
+# Seconds until the next look at the workers, after one that took `look` seconds. Under a scheduler
+# each look is several queries of its queue, and takes long.
+poll_pause <- function(waited, look = 0) min(max(waited / 8, 10 * look, 0.01), 30)
 
 # Cancelling may kill the worker, which future replaces only once the outcome has been collected.
 abandon <- function(future) {
@@ -186,7 +192,7 @@ on_worker <- function(name, expr) {
     abort_cantons(
       c(
         "The worker for section {.val {name}} stopped before it finished.",
-        i = "Did it run out of memory? Try fewer workers in {.fn future::plan}."
+        i = "If it ran out of memory, try fewer workers in {.fn future::plan}."
       ),
       "section",
       parent = simpleError(conditionMessage(error))
