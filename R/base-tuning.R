@@ -55,6 +55,7 @@ tuning <- list(
   # Domains are broader than the pattern that best predicts one spot, by about this many units.
   broad_units = 8,
   spots_per_lambda = 250,
+  most_lambda = 5,
   # Single cells have a unit of about this or more.
   cell_unit = 0.6,
   # By noise alone, neighbours differ this many times more along one direction than along most.
@@ -105,8 +106,13 @@ tuning <- list(
   # The same for all bases, where the number is being chosen.
   distinct_agreement = 0.9,
   distinct_coherence = 0.8,
-  # They also leave at most this share of the pattern in space unexplained.
-  distinct_rest = 0.3,
+  # They also leave at most this share of the pattern in space unexplained: less if they are few and
+  # heavily smoothed, and hardly any if two lie as close as the slices of a gradient do.
+  distinct_rest = c(apart = 0.4, easy = 0.16, close = 0.045),
+  # More domains from a coarser picture must leave this part as much.
+  distinct_gain = 0.85,
+  # A small domain has less than this part of an equal share of the spots.
+  small_domain = 1 / 3,
   # Log odds are divided by this on their way to a confidence.
   odds_temperature = 8,
   # The neighbours that vote with `refine = TRUE`, as in GraphPCA's tutorials.

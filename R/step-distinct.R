@@ -45,13 +45,15 @@ cleanest_picture <- function(pictures, finest, labels, run) {
 }
 
 # Numbers are compared by bases on a sample, where a vessel or a nest hardly counts. So `k` distinct
-# domains are joined by further ones, as long as each is cohesive and stands apart from the others.
+# domains are joined by further ones, as long as each is small, cohesive and unlike the others.
 with_small_domains <- function(pictures, k, most, run) {
-  while (k < most) {
+  for (added in seq_len(max(most - k, 0))) {
     trial <- distinct_trial(pictures, k + 1, run)
     if (!isTRUE(trial$is_compact)) break
     labels <- consensus_of(trial$bases, run)
-    if (max(labels) <= k || !stand_apart(labels, picture_at(pictures, trial$picture, run))) break
+    small <- sum(tabulate(labels) < tuning$small_domain * length(labels) / (k + 1))
+    points <- picture_at(pictures, trial$picture, run)
+    if (max(labels) <= k || small < added || !stand_apart(labels, points)) break
     k <- k + 1
   }
   k
@@ -75,7 +77,20 @@ are_bands <- function(labels, points) {
   vapply(seq_along(sizes), is_band, logical(1))
 }
 
-# list(score, stability, left) if one number of distinct domains shows in this ladder, or else NULL.
+# Those of the ladder whose number of distinct domains holds, or NULL if none shows any. Stronger
+# smoothing may bring out further domains, but it also makes stable clusters of very little.
+best_distinct <- function(ladders, pictures, levels, graph, run) {
+  found <- Filter(Negate(is.null), lapply(ladders, distinct_scores, pictures, levels, graph, run))
+  better <- function(finer, coarser) {
+    adds <- which.max(coarser$score) > which.max(finer$score) && coarser$are_apart &&
+      coarser$left < tuning$distinct_gain * finer$left
+    if (adds) coarser else finer
+  }
+  Reduce(better, found)
+}
+
+# list(score, stability, left, are_apart) if one number of distinct domains shows in this ladder,
+# or else NULL.
 distinct_scores <- function(ladder, pictures, levels, graph, run) {
   stability <- level_stability(ladder$bases, levels, 1, run)
   examples <- lapply(ladder$bases[seq_along(levels)], number_by_size)
@@ -86,10 +101,20 @@ distinct_scores <- function(ladder, pictures, levels, graph, run) {
     examples[hopeful], share_of_domains, numeric(1), ladder$points
   )
   best <- which.max(score)
-  is_distinct <- stability[[best]] >= tuning$distinct_agreement &&
-    coherence(examples[best], graph) >= tuning$distinct_coherence &&
-    pattern_left(pictures, ladder, examples[[best]], run) < tuning$distinct_rest
-  if (is_distinct) list(score = score, stability = stability, left = 0)
+  labels <- examples[[best]]
+  is_clear <- stability[[best]] >= tuning$distinct_agreement &&
+    coherence(list(labels), graph) >= tuning$distinct_coherence
+  if (!is_clear) {
+    return(NULL)
+  }
+  left <- pattern_left(pictures, ladder, labels, run)
+  are_apart <- stand_apart(labels, ladder$points)
+  # Enough smoothing makes two or three stable clusters of any gradient.
+  is_easy <- levels[[best]] < tuning$fewest_graded && ladder$picture > length(tuning$finer)
+  kind <- if (!are_apart) "close" else if (is_easy) "easy" else "apart"
+  if (left < tuning$distinct_rest[[kind]]) {
+    list(score = score, stability = stability, left = left, are_apart = are_apart)
+  }
 }
 
 # The share of the clusters that are domains, and neither bands nor a few stray spots.

@@ -84,16 +84,11 @@ weigh_numbers <- function(pictures, levels, run) {
     list(picture = i, points = points, bases = bases)
   })
   tried <- ladders[seq_len(max(pictures$middle - 1, 1))]
-  distinct <- Filter(Negate(is.null), lapply(tried, distinct_scores, pictures, levels, graph, run))
-  is_distinct <- length(distinct) > 0
-  scores <- if (is_distinct) {
-    distinct[[which.max(vapply(distinct, \(one) which.max(one$score), integer(1)))]]
-  } else {
-    graded_scores(ladders, pictures, levels, run)
-  }
+  distinct <- best_distinct(tried, pictures, levels, graph, run)
+  scores <- distinct %||% graded_scores(ladders, pictures, levels, run)
   evidence <- data.frame(n_domains = levels, scores[c("score", "stability")])
   evidence$chosen <- seq_along(levels) == which.max(scores$score)
-  list(evidence = evidence, is_distinct = is_distinct, left = scores$left)
+  list(evidence = evidence, is_distinct = !is.null(distinct), left = scores$left)
 }
 
 # "auto" at the chosen number, and "coarse" and "fine" at the most stable well below and above it.

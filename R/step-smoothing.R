@@ -28,8 +28,9 @@ auto_strength <- function(study, view, graph, run, paper) {
   unit <- smoothing_unit(scores, graph, run)
   single_cells <- min(unit * typical_weight(graph) / tuning$cell_unit, 1)
   single_cells <- single_cells * speckle(scores, graph)
-  # A small section has no room for broad smoothing.
-  most <- typical_section(study) / tuning$spots_per_lambda / typical_weight(graph)
+  # A small section has no room for broad smoothing, and too much would wipe out follicles.
+  most <- min(typical_section(study) / tuning$spots_per_lambda, tuning$most_lambda)
+  most <- most / typical_weight(graph)
   max(min(tuning$broad_units * unit * single_cells, most), paper)
 }
 

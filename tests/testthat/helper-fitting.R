@@ -53,3 +53,9 @@ skip_if_not_installed_cantons <- function() {
   installed <- dir.exists(file.path(getNamespaceInfo("cantons", "path"), "Meta"))
   testthat::skip_if_not(installed, "Other processes need the package installed")
 }
+
+# Large tissue's path, at a size that is quick.
+local_small_sample <- function(frame = parent.frame()) {
+  small <- list(whole_spots = 2000, sample_spots = 1500, patch_spots = 100L)
+  local_mocked_bindings(tuning = utils::modifyList(tuning, small), .env = frame)
+}

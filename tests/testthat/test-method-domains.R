@@ -71,6 +71,9 @@ test_that("a vessel one cell thick is kept, and a large scale leaves it out", {
   zones$counts[, vessel] <- tissue$counts[, own_type]
   overlap <- \(fit) max(2 * table(fit$domain[vessel]) / (table(fit$domain) + sum(vessel)))
   expect_gt(overlap(find_in(zones, 4)), 0.6)
+  chosen <- find_in(zones, "auto")
+  expect_identical(nlevels(chosen$domain), 4L)
+  expect_gt(overlap(chosen), 0.6)
   broad <- find_in(zones, 4, scale = 200)
   expect_lt(overlap(broad), 0.4)
   expect_identical(summary(broad)$scale, 200)

@@ -31,3 +31,13 @@ test_that("the choice prints and plots", {
   expect_draws(plot(choice))
   expect_cantons_error(select_sigma(points, grid = c(0.1, NA)), "argument", "grid")
 })
+
+test_that("the search by halves finds the first jump of any count that hardly falls", {
+  withr::local_seed(1)
+  for (trial in 1:200) {
+    counts <- cumsum(sample(0:7, 9, TRUE, 8:1))
+    counts <- counts + sample(0:sigma_wobble, 9, TRUE)
+    jumps <- which(diff(counts) > sigma_jump)
+    expect_equal(first_jump(\(i) counts[[i]], 1, 9), if (length(jumps) > 0) jumps[[1]])
+  }
+})

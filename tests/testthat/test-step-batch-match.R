@@ -88,3 +88,26 @@ test_that("a biopsy of the fit's own spots keeps its labels, and new tissue gets
     expect_lt(mean(confidence[tissue$domain == "4"]), mean(confidence[tissue$domain != "4"]) / 3)
   }
 })
+
+test_that("sections that share only their common cell types keep their own domains", {
+  withr::local_seed(1)
+  held <- list(1:2, 2:4, c(1, 5), 3:5)
+  sample <- rep(seq_along(held), each = 1000)
+  coords <- matrix(stats::runif(8000), ncol = 2)
+  domain <- mapply(\(own, y) own[ceiling(y * length(own))], held[sample], coords[, 2])
+  type <- ifelse(stats::runif(4000) < 0.7, domain, 5 + sample(4, 4000, TRUE))
+  base <- stats::rlnorm(200)
+  profiles <- proportions(replicate(9, base * replace(rep(1, 200), sample(200, 12), 6)), 2)
+  effects <- matrix(stats::rlnorm(800), 200)
+  counts <- matrix(stats::rpois(8e5, 150 * profiles[, type] * effects[, sample]), 200)
+  fit <- suppressMessages(find_domains(counts, 5, coords, sample))
+  expect_gt(ari(fit$domain, domain), 0.9)
+})
+
+test_that("a new section's labels do not depend on the sections predicted with it", {
+  tissue <- simulate_tissue(400, 80, 3, n_sections = 3, batch_effect = 0.7)
+  section <- as.integer(tissue$sample)
+  fit <- fit_sections_of(tissue, section == 1)
+  of <- \(keep) predict(fit, tissue$counts[, keep], tissue$coords[keep, ], tissue$sample[keep])
+  expect_close(of(section > 1)$embedding[401:800, ], of(section == 3)$embedding, 0.02)
+})

@@ -1,9 +1,3 @@
-# Large tissue's path, at a size that is quick.
-local_small_sample <- function(frame = parent.frame()) {
-  small <- list(whole_spots = 2000, sample_spots = 1500, patch_spots = 100L)
-  local_mocked_bindings(tuning = utils::modifyList(tuning, small), .env = frame)
-}
-
 test_that("a sample of patches holds every kind of patch, however rare", {
   local_small_sample()
   for (rare in c(250, 7350, 19950)) {
@@ -83,13 +77,28 @@ test_that("a matrix that stays in the core gives the rows and the results of one
     view = scores_view(values), loadings = diag(3), pool = list(), temper = NULL,
     centres = numeric(3), spot_weights = rep(1, 300), rotation = diag(3)
   )
-  pointer <- call_core(
-    "encode",
-    parts = list(part), gaps = NULL, penalty = standard_penalty(graph), keep = TRUE, run = new_run()
-  )
-  kept <- as_kept(pointer, dim(values), new_run())
+  encode <- \(keep) {
+    call_core(
+      "encode",
+      parts = list(part), gaps = NULL, penalty = standard_penalty(graph), keep = keep,
+      run = new_run()
+    )
+  }
+  kept <- as_kept(encode(TRUE), dim(values), new_run())
   gc()
   expect_identical(dim(kept), dim(values))
-  expect_identical(kept[c(300, NA, 2), , drop = FALSE], smooth(values)[c(300, NA, 2), ])
-  expect_identical(smooth(kept), smooth(smooth(values)))
+  expect_identical(kept[c(300, NA, 2), , drop = FALSE], encode(FALSE)[c(300, NA, 2), ])
+  expect_identical(smooth(kept), smooth(encode(FALSE)))
+  expect_close(encode(FALSE), smooth_over(values, standard_penalty(graph), new_run(), exact = TRUE), 0.03)
+})
+
+test_that("the scores of large tissue follow from its embedding", {
+  local_small_sample()
+  tissue <- simulate_tissue(2500, 60, 4, resolution = "cell")
+  fit <- suppressMessages(find_domains(tissue$counts, 4, tissue$coords))
+  expect_length(fit$pictures, 0)
+  rough <- replace(fit, "params", list(replace(fit$params, "lambda", 0)))
+  scores <- predict(rough, tissue$counts, tissue$coords, batch = FALSE)$embedding
+  # What is left is the residual of a rough solution.
+  expect_close(unsmoothed_scores(fit, new_run()), scores, 0.05)
 })

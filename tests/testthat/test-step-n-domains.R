@@ -58,3 +58,24 @@ test_that("the ladder grows past its first top for many regions", {
   fit <- find_domains(tissue$counts, coords = tissue$coords)
   expect_gt(ari(fit$domain, tissue$domain), 0.85)
 })
+
+test_that("on graded tissue the number follows where the pattern runs out", {
+  levels <- ladder_levels(24)
+  chosen <- function(explained, stability = rep(0.6, length(levels))) {
+    levels[[which.max(nearness_to_best(levels, number_merits(levels, explained, stability)))]]
+  }
+  for (k in c(5, 8, 14)) {
+    expect_in(chosen(pmin(levels / k, 1)), round(0.8 * k):round(1.3 * k))
+    # Noise in the embedding changes nothing.
+    expect_identical(chosen(0.2 * pmin(levels / k, 1)), chosen(pmin(levels / k, 1)))
+  }
+  expect_in(chosen(1 - 1 / levels^2), 4:5)
+})
+
+test_that("the share that clusters explain is that of a linear model", {
+  points <- withr::with_seed(1, matrix(stats::rnorm(600), 200)) + 1:200 / 50
+  labels <- rep(c(1L, 2L, 4L), c(50, 90, 60))
+  residuals <- stats::lm(points ~ factor(labels))$residuals
+  expected <- 1 - sum(residuals^2) / sum(scale(points, scale = FALSE)^2)
+  expect_equal(explained_shares(points, list(labels)), expected)
+})

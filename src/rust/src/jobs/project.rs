@@ -81,6 +81,7 @@ pub fn encode(job: Encode, run: &Run) -> Result<Output> {
     if job.keep {
         release_freed();
     }
-    let smoothed = job.penalty.laplacian(total.rows())?.rough(true).smooth(total, run)?;
+    let smoothed =
+        job.penalty.laplacian(total.rows())?.rough(true).reversible().smooth(total, run)?;
     Ok(if job.keep { Output::Kept(Arc::new(smoothed)) } else { smoothed.into() })
 }

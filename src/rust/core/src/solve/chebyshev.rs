@@ -40,8 +40,10 @@ pub(super) fn solve(
     let squared = contraction * contraction;
     let rate = contraction / (1.0 + (1.0 - squared).sqrt());
     let steps = ((laplacian.tolerance / 2.0).ln() / rate.ln()).ceil().max(1.0) as usize;
-    // Starting from B keeps constant columns exact.
-    let (mut current, mut previous) = (right.clone(), Block::zeros(right.rows(), right.cols()));
+    // Starting from B keeps constant columns exact, but leaves a residual that grows with L.
+    let zeros = || Block::zeros(right.rows(), right.cols());
+    let mut current = if laplacian.reversible { zeros() } else { right.clone() };
+    let mut previous = zeros();
     let sweep = [sweep::<1>, sweep::<2>, sweep::<3>, sweep::<4>][right.width() - 1];
     let mut weight = 1.0;
     for step in 0..steps {

@@ -27,6 +27,8 @@ pub struct Laplacian {
     pub(crate) degrees: Vec<f32>,
     /// The error left in a solution, relative to the right-hand side, in the worst case.
     tolerance: f32,
+    /// Whether that error also bounds the residual.
+    reversible: bool,
     /// How fast Jacobi's method contracts for `c = 1`.
     contraction: OnceLock<f32>,
     components: OnceLock<Components>,
@@ -39,6 +41,7 @@ impl Laplacian {
             graph,
             ensemble: None,
             tolerance: 1e-4,
+            reversible: false,
             contraction: OnceLock::new(),
             components: OnceLock::new(),
         }
@@ -47,6 +50,11 @@ impl Laplacian {
     /// For solutions that only feed a clustering: about half the steps.
     pub fn rough(self, rough: bool) -> Self {
         Self { tolerance: if rough { 1e-2 } else { self.tolerance }, ..self }
+    }
+
+    /// For solutions from which `I + L` must give back the right-hand side, however large `L` is.
+    pub fn reversible(self) -> Self {
+        Self { reversible: true, ..self }
     }
 
     pub fn with_ensemble(mut self, ensemble: Ensemble, run: &Run) -> Result<Self> {
