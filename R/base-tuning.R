@@ -5,12 +5,13 @@ tuning <- list(
   # Up to this many spots are learned whole. More are learned on a sample of patches, each wide
   # enough for strong smoothing. This share of them is evenly spaced, and the rest seek rare tissue.
   whole_spots = 60000,
-  sample_spots = 40000,
-  patch_spots = 400L,
+  sample_spots = 48000,
+  patch_spots = 800L,
   even_patches = 0.7,
-  # Patches are compared in this many random directions, with each spot brought to this depth.
-  # Every fourth spot is enough for a patch's mean.
+  # A patch is looked at in this many pieces, and every fourth spot is enough for their means.
+  patch_pieces = 4,
   patch_step = 4L,
+  # Pieces are compared in this many random directions, with each spot brought to this depth.
   patch_rank = 16,
   patch_depth = 1000,
   # A cohort's fit keeps the embedding and the names of this many spots at most.
@@ -98,7 +99,7 @@ tuning <- list(
   # A domain keeps this share of its edges, in a sample of them. Stray spots are this few, or this
   # share of a sample.
   cohesion_edges = 30000,
-  least_cohesion = 0.4,
+  least_cohesion = c(compact = 0.4, firm = 0.7),
   stray_spots = 9,
   stray_share = 0.003,
   # Two domains are this part of the usual distance apart. The halves of one are nearer.
@@ -106,9 +107,9 @@ tuning <- list(
   # The same for all bases, where the number is being chosen.
   distinct_agreement = 0.9,
   distinct_coherence = 0.8,
-  # They also leave at most this share of the pattern in space unexplained: less if they are few and
-  # heavily smoothed, and hardly any if two lie as close as the slices of a gradient do.
-  distinct_rest = c(apart = 0.4, easy = 0.16, close = 0.045),
+  # They also leave at most this share of the pattern in space unexplained: less if they are two, or
+  # few and heavily smoothed, and hardly any if two lie as close as the slices of a gradient do.
+  distinct_rest = c(any = 0.4, two = 0.3, easy = 0.16, close = 0.045),
   # More domains from a coarser picture must leave this part as much.
   distinct_gain = 0.85,
   # A small domain has less than this part of an equal share of the spots.

@@ -41,7 +41,7 @@
 #' | Neighbours of a spot (`k_spatial`, `k_max`, ...) | 500 |
 #' | Strength of smoothing (`lambda`, `alpha_spatial`, ...) | 1e6 |
 #' | SMODEL's base clusterings | 500 |
-#' | Features that are imputed, or fitted in one modality of a [cohort()] | 5,000 |
+#' | Features that are imputed, or that `run_*()` fit in one modality of a [cohort()] | 5,000 |
 #' | The largest value in a modality | 1e9, and at least 1e-9: the core uses single precision |
 #'
 #' Smoothing stops with a `numerical` error where strength times weight passes about 1e8 on some
@@ -53,6 +53,9 @@
 #' `cantons.memory` is the number of bytes that a job may be estimated to need before it is refused.
 #' On Linux the default is the available memory, within any limit that a container or a scheduler
 #' has set through control groups. Elsewhere it is the total memory. `Inf` turns the check off.
+#'
+#' `cantons.embedded_spots` is the most spots of a [cohort()] whose embedding [find_domains()] and
+#' [predict()] keep. The default is a million. A larger cohort's fit holds its labels and positions.
 #'
 #' @section Conditions:
 #' Errors have the class `cantons_error`, and `cantons_error_<kind>` for their kind:

@@ -142,7 +142,10 @@ place_imageless <- function(sample) {
 
 # A factor over all spots, from a column's name or from a value for each spot.
 read_grouping <- function(containers, group, spots, arg = rlang::caller_arg(group)) {
-  if (is_string(group) && spots$n > 1) {
+  # For a single spot, one string may also be its value.
+  is_column <- is_string(group) &&
+    (spots$n > 1 || group %in% names(container_columns(containers[[1]])))
+  if (is_column) {
     return(as_factor(stack_column(containers, group)))
   }
   force(arg)

@@ -6,10 +6,9 @@
 #' expression. For domains alone, [find_domains()] is more accurate.
 #'
 #' It minimises \eqn{\|X - ZW^T\|^2 + \lambda\,tr(Z^T L Z)} over the embedding \eqn{Z} and
-#' orthonormal
-#' loadings \eqn{W}, where \eqn{L} is the Laplacian of the spatial graph, and then runs k-means on
-#' \eqn{Z}. The solution is the closed form, reached without forming any spots x spots matrix.
-#' `lambda = 0` is PCA.
+#' orthonormal loadings \eqn{W}, where \eqn{L} is the Laplacian of the spatial graph, and then runs
+#' k-means on \eqn{Z}. The solution is the closed form, reached without forming any spots x spots
+#' matrix. `lambda = 0` is PCA.
 #'
 #' By default, genes seen in 20 spots or more (2% of the spots, in small tissue) become analytic
 #' Pearson residuals, the 3,000 that are most significant in [spatial_genes()] are kept, and each is
@@ -20,8 +19,8 @@
 #' @param rank Number of components, up to 500. The default is 50. More keep finer
 #'   patterns, and more noise.
 #' @param lambda Strength of the spatial smoothing. Raising it gives broader domains, and loses thin
-#'   ones. `"auto"` reads it from the data, and never goes below the paper's 0.5, which suits spots
-#'   and leaves single cells speckled.
+#'   ones. `"auto"` reads it from the data. It lies between the paper's 0.5, which suits spots
+#'   and leaves single cells speckled, and 5.
 #' @param lambda_expression Strength of smoothing over each spot's `k_expression` nearest spots in
 #'   expression. Raising it draws like spots together, wherever they lie.
 #' @param k_spatial,k_expression Number of neighbours in each graph.
@@ -62,8 +61,8 @@ run_graphpca <- function(x, n_domains = NULL, rank = NULL, lambda = "auto", lamb
 #' @param rank Number of factors, up to 500. The default is 20. More split programmes into narrower
 #'   ones.
 #' @param alpha_spatial Weight of the spatial graph. Raising it gives smoother factors. `"auto"`
-#'   reads it from the data, and never goes below 1.5, which suits spots and leaves single cells
-#'   speckled.
+#'   reads it from the data, between 1.5, which suits spots and leaves single cells speckled, and
+#'   about 5.
 #' @param alpha_expression Weight of the expression graph. Raising it draws like spots together,
 #'   wherever they lie.
 #' @param k_spatial Number of spatial neighbours.

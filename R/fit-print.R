@@ -9,10 +9,10 @@
 #' * `confidence`: from 0 to 1, how much more the spot belongs to its domain than to the next best.
 #'   It ranks spots, and is not a probability.
 #' * `found`: the labels as found, once domains have been renamed or merged.
-#' * `embedding`: spots x rank.
+#' * `embedding`: spots x rank. That of a [cohort()] of over a million spots has no columns.
 #' * `coords`, `sample`, `batch`, `depth`: positions, sections, batches and total counts.
-#' * `place`, `pictures`: the order in which spots were fitted, and the scores before smoothing,
-#'   from which [cluster_domains()] starts.
+#' * `place`, `pictures`: the order in which spots were fitted, and up to 60,000 spots the scores
+#'   before smoothing, from which [cluster_domains()] starts.
 #'
 #' And of the model:
 #' * `loadings`: the features used x rank, or a list of them for several modalities.
@@ -27,7 +27,8 @@
 #'   (in natural logarithms, for counts), how far it was `moved` in standard deviations of a
 #'   feature, and the `verdict`. That is `"reference"` for the most typical, `"none"`, `"removed"`,
 #'   or `"kept"` where a technical difference can't be told from a real one.
-#' * `encoder`: how [find_domains()] takes new spots to its scores.
+#' * `encoder`: how [find_domains()] takes new spots to its scores. A fit without an embedding also
+#'   holds that of some `known` spots, by which [predict()] labels others.
 #' * `params`: every setting as used, the chosen ones too. Its `method` is that of the clustering.
 #' * `convergence`: `converged`, `iterations`, and the `objective` after each.
 #' * `method`, an `id` for the labels, and `format_version`.

@@ -102,8 +102,8 @@ newcomers <- function(own, novelty, n_kept) {
 
 # list(effect, verdict, novelty), and for an effect that is "removed" its `shift` and `depth_ratio`,
 # with `blend` (reference x own: the mixture of the reference that each landmark is), `shares` (how
-# much each says about the effect) and `spread` (own x own: whose offsets each one averages). `trust`
-# is from zero to one.
+# much each says about the effect) and `spread` (own x own: whose offsets each one averages).
+# `trust` in the matches is from zero to one.
 compare_landmarks <- function(own, reference, of_view = FALSE) {
   # On a view's scale an effect grows with a landmark's depth, and would pass for a new axis.
   space <- landmark_space(own, reference, novel_axes = !of_view)

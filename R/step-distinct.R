@@ -1,23 +1,31 @@
 # Tissue whose domains are distinct. Smoothing costs small domains and borders, so it stays light
 # where that already gives one clear and coherent answer.
 
-# The trial of the finest picture in which `k` distinct domains show, or NULL.
+# The trial of the finest picture in which `k` distinct domains show, or NULL. A loose cluster is a
+# thin structure, or else a cell type that is scattered over one domain. So it yields to a coarser
+# picture that has a firm domain of its own in its place.
 distinct_trial <- function(pictures, k, run) {
   trials <- list()
   for (i in seq_len(max(pictures$middle - 1, 0))) {
     trials[[i]] <- try_picture(pictures, i, k, run)
-    if (trials[[i]]$agreement >= tuning$trial_agreement && trials[[i]]$is_compact) break
+    if (trials[[i]]$agreement >= tuning$trial_agreement && trials[[i]]$is_firm) break
   }
   agreement <- vapply(trials, `[[`, numeric(1), "agreement")
   # Graded tissue reaches the lower mark by chance, so some picture must pass the higher one.
-  if (any(agreement >= tuning$trial_agreement)) {
-    clear <- trials[agreement >= tuning$distinct_agreement]
-    Find(\(trial) trial$is_compact, clear) %||% clear[[1]]
+  if (!any(agreement >= tuning$trial_agreement)) {
+    return(NULL)
   }
+  clear <- trials[agreement >= tuning$distinct_agreement]
+  finest <- Find(\(trial) trial$is_compact, clear) %||% clear[[1]]
+  is_better <- function(trial) {
+    trial$is_firm &&
+      stand_apart(consensus_of(trial$bases, run), picture_at(pictures, trial$picture, run))
+  }
+  (if (!finest$is_firm) Find(is_better, clear)) %||% finest
 }
 
-# list(picture, bases, agreement, is_compact), of the most cohesive third of some bases. In a fine
-# picture a spare cluster goes to a thin structure, or else to a scattered cell type.
+# list(picture, bases, agreement, is_compact, is_firm), of the most cohesive third of some bases. In
+# a fine picture a spare cluster goes to a thin structure, or else to a scattered cell type.
 try_picture <- function(pictures, i, k, run) {
   bases <- draw_bases(pictures, i, k, tuning$trial_bases, run)
   cohesions <- cohesion(bases, pictures$graph)
@@ -26,14 +34,15 @@ try_picture <- function(pictures, i, k, run) {
   coherent <- mean(coherence(bases[best], pictures$graph))
   agreement <- mean(base_agreement(bases, pairs[1, ], pairs[2, ], run))
   loosest <- stats::median(vapply(cohesions[best], min, numeric(1)))
+  holds <- coherent >= tuning$distinct_coherence & loosest >= tuning$least_cohesion
   list(
     picture = i, bases = bases[best], agreement = agreement * (coherent >= tuning$trial_coherence),
-    is_compact = coherent >= tuning$distinct_coherence && loosest >= tuning$least_cohesion
+    is_compact = holds[["compact"]], is_firm = holds[["firm"]]
   )
 }
 
 # The picture, from the `finest` on, in which to label the spots after `labels`. More smoothing
-# clears speckle, and is taken while that gains more than the thinnest domain loses.
+# clears speckle, and is worth it where that gains more than the thinnest domain loses.
 cleanest_picture <- function(pictures, finest, labels, run) {
   merit <- function(i) {
     points <- picture_at(pictures, i, run)
@@ -111,8 +120,8 @@ distinct_scores <- function(ladder, pictures, levels, graph, run) {
   are_apart <- stand_apart(labels, ladder$points)
   # Enough smoothing makes two or three stable clusters of any gradient.
   is_easy <- levels[[best]] < tuning$fewest_graded && ladder$picture > length(tuning$finer)
-  kind <- if (!are_apart) "close" else if (is_easy) "easy" else "apart"
-  if (left < tuning$distinct_rest[[kind]]) {
+  limits <- tuning$distinct_rest[c(TRUE, levels[[best]] == 2, is_easy, !are_apart)]
+  if (left < min(limits)) {
     list(score = score, stability = stability, left = left, are_apart = are_apart)
   }
 }

@@ -3,7 +3,7 @@
 
 # The numbers of some spots, in ascending order. `outline` is evaluated only if they are many.
 learning_spots <- function(n, outline) {
-  if (n <= tuning$whole_spots) seq_len(n) else patch_spots(outline$sizes, varied_patches(outline))
+  if (n <= tuning$whole_spots) seq_len(n) else spots_of_patches(outline, varied_patches(outline))
 }
 
 # The same by a matrix of the spots' `values`.
@@ -11,18 +11,21 @@ learning_rows <- function(values, sample) {
   learning_spots(nrow(values), outline_patches(sample, \(spots) take_rows(values, spots)))
 }
 
-patch_spots <- function(sizes, taken) sequence(sizes[taken], (cumsum(sizes) - sizes + 1L)[taken])
+spots_of_patches <- function(outline, taken) {
+  sequence(outline$sizes[taken], (cumsum(outline$sizes) - outline$sizes + 1L)[taken])
+}
 
-# list(sizes, means): each section cut into equal patches, and their means of values_of(spots).
+# list(sizes, pieces, means): each section cut into equal patches, each patch into a few pieces, and
+# the pieces' means of values_of(spots). A small nest stands out in a piece, and hardly in a patch.
 outline_patches <- function(sample, values_of) {
-  cut_up <- function(n) {
-    count <- ceiling(n / tuning$patch_spots)
-    diff(floor(seq(0, count) * as.double(n) / count))
-  }
-  sizes <- as.integer(unlist(lapply(tabulate(sample)[unique(as.integer(sample))], cut_up)))
+  cut_up <- \(n, count) diff(floor(seq(0, count) * as.double(n) / count))
+  sections <- tabulate(sample)[unique(as.integer(sample))]
+  sizes <- as.integer(unlist(Map(cut_up, sections, ceiling(sections / tuning$patch_spots))))
   counts <- (sizes - 1L) %/% tuning$patch_step + 1L
   spots <- sequence(counts, cumsum(sizes) - sizes + 1L, by = tuning$patch_step)
-  list(sizes = sizes, means = group_means(values_of(spots), rep(seq_along(sizes), counts)))
+  pieces <- ceiling(tuning$patch_pieces * sizes / tuning$patch_spots)
+  piece <- rep(seq_len(sum(pieces)), unlist(Map(cut_up, counts, pieces)))
+  list(sizes = sizes, pieces = pieces, means = group_means(values_of(spots), piece))
 }
 
 # The same for a study's first modality. A random projection keeps the distances between patches,
@@ -41,20 +44,22 @@ outline_study <- function(study, normalize, run, features = study$modalities[[1]
   outline_patches(study$sample, project)
 }
 
-# The numbers of the patches in the sample. Most are evenly spaced, and then each is the patch least
-# like any taken so far. So a rare domain is in the sample.
+# The numbers of the patches in the sample. Most are evenly spaced, and then each is the patch with
+# the piece least like any taken so far. So a rare domain is in the sample.
 varied_patches <- function(outline) {
   sizes <- outline$sizes
   means <- outline$means
-  even_spots <- tuning$even_patches * tuning$sample_spots
-  taken <- even_sample(seq_along(sizes), even_spots / mean(sizes))
-  gaps_to <- \(patches) rowSums((means - means[patches, , drop = FALSE])^2)
-  nearest <- nearest_centres(means, means[taken, , drop = FALSE], single_thread)$labels
-  gaps <- gaps_to(taken[nearest])
+  patch <- rep(seq_along(sizes), outline$pieces)
+  gaps_to <- function(patches) {
+    seen <- means[patch %in% patches, , drop = FALSE]
+    rowSums((means - seen[nearest_centres(means, seen, single_thread)$labels, , drop = FALSE])^2)
+  }
+  taken <- even_sample(seq_along(sizes), tuning$even_patches * tuning$sample_spots / mean(sizes))
+  gaps <- gaps_to(taken)
   while (sum(sizes[taken]) < tuning$sample_spots && length(taken) < length(sizes)) {
-    odd <- which.max(replace(gaps, taken, -1))
+    odd <- patch[[which.max(replace(gaps, patch %in% taken, -1))]]
     taken <- c(taken, odd)
-    gaps <- pmin(gaps, gaps_to(rep(odd, length(sizes))))
+    gaps <- pmin(gaps, gaps_to(odd))
   }
   sort(taken)
 }
@@ -69,9 +74,10 @@ learning_study <- function(study, normalize, run) {
 # The same for a cohort, whose `survey` has each element's `outline`.
 learning_cohort <- function(survey, run) {
   outlines <- lapply(survey$elements[survey$turns], `[[`, "outline")
+  field <- \(name) lapply(unname(outlines), `[[`, name)
   outline <- list(
-    sizes = unlist(lapply(outlines, `[[`, "sizes"), use.names = FALSE),
-    means = stack_rows(lapply(outlines, `[[`, "means"))
+    sizes = unlist(field("sizes")), pieces = unlist(field("pieces")),
+    means = stack_rows(field("means"))
   )
   spots <- learning_spots(sum(outline$sizes), outline)
   starts <- cumsum(c(0, survey$fitted[survey$turns]))

@@ -13,10 +13,13 @@ map_elements <- function(survey, fun, ..., among = seq_along(survey$cohort$secti
   task <- function(turn) {
     i <- among[[turn]]
     types <- survey$cell_types
+    if (inherits(types, "Matrix")) {
+      types <- Matrix::t(types[, element_rows(i, survey), drop = FALSE])
+    }
     c(shared, list(
       name = names(cohort$sections)[[turn]], size = survey$sizes[[i]], own = own[[i]],
       graph = if (!is.null(survey$graph)) sub_graph(survey$graph, element_rows(i, survey)),
-      cell_types = if (isS4(types)) Matrix::t(types[, element_rows(i, survey), drop = FALSE]) else types
+      cell_types = types
     ))
   }
   map_sections(cohort, run_on_element, fun, on_workers(run), ..., each = task, receive = receive)
@@ -68,9 +71,7 @@ gather_cohort <- function(survey, rows, run) {
   if (is_whole) {
     study$sizes <- survey$sizes
   } else {
-    study$whole <- list(
-      sections = surveyed_sections(survey), batches = length(surveyed_batches(survey))
-    )
+    study$whole <- list(sections = survey$sections, batches = length(survey$batches))
   }
   study
 }
@@ -79,11 +80,4 @@ gather_cohort <- function(survey, rows, run) {
 with_named_parts <- function(modality) {
   name <- \(part) replace(part, "features", list(modality$features[part$features]))
   replace(modality, "parts", list(lapply(modality$parts, name)))
-}
-
-# All elements' sections, as the spots in each by name, and their batches.
-surveyed_sections <- function(survey) unlist(lapply(unname(survey$elements), `[[`, "sections"))
-
-surveyed_batches <- function(survey) {
-  unique(unlist(lapply(survey$elements[survey$turns], `[[`, "batches"), use.names = FALSE))
 }

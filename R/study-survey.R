@@ -1,17 +1,20 @@
 # A cohort whose spots are never held together. A first pass surveys it. Each later one opens every
 # element as a study of its own, on the features that all share.
 
-# list(cohort, request, reading, elements, sizes, fitted, turns, features), and any `graph`,
-# `cell_types` and their `types`. `elements` has what describe_element() says of each, with
-# outline(study, run, the first element's features) if that is given. `sizes` count their spots, and
-# `fitted` those that are on the tissue.
+# A survey's `elements` have what describe_element() says of each, with outline(study, run, the
+# first element's features) if that is given. `sizes` count their spots, `fitted` those that are on
+# the tissue, and `sections` those in each section, by its name. It also has the `features` that all
+# share, and any `graph`, `cell_types` and their `types`.
 survey_cohort <- function(cohort, reading, cell_types, run, outline = NULL) {
   survey <- list(cohort = cohort, request = cohort_request(reading))
   column <- if (is_string(cell_types)) cell_types
   values <- if (is.null(column)) cell_types
   by_spot <- !is.null(values) || !is.null(reading$graph)
-  describe <- \(among, features) {
-    map_elements(survey, describe_element, column, by_spot, outline, features, among = among, run = run)
+  describe <- function(among, features) {
+    map_elements(
+      survey, describe_element, column, by_spot, outline, features,
+      among = among, run = run
+    )
   }
   first <- describe(1, NULL)
   survey$reading <- first[[1]]$reading
@@ -20,6 +23,9 @@ survey_cohort <- function(cohort, reading, cell_types, run, outline = NULL) {
   survey$sizes <- unlist(field("size"))
   survey$fitted <- vapply(field("sections"), sum, integer(1))
   survey$turns <- element_turns(survey$fitted, unlist(field("weight")))
+  survey$sections <- unlist(unname(field("sections")))
+  survey$batches <- unique(unlist(field("batches")[survey$turns], use.names = FALSE))
+  survey$axes <- max(unlist(field("axes")))
   shared <- \(name) features_in_all(lapply(unname(field("features")), `[[`, name))
   survey$features <- lapply(rlang::set_names(survey$reading$modality), shared)
   if (!is.null(column)) {
@@ -33,7 +39,7 @@ survey_cohort <- function(cohort, reading, cell_types, run, outline = NULL) {
 describe_element <- function(study, column, with_names, outline, features, run) {
   first <- study$modalities[[1]]
   list(
-    size = study$n_input, weight = sum(first$raw$totals), axes = colnames(study$coords),
+    size = study$n_input, weight = sum(first$raw$totals), axes = ncol(study$coords),
     sections = rlang::set_names(tabulate(study$sample), levels(study$sample)),
     batches = levels(study$batch), features = lapply(study$modalities, `[[`, "features"),
     types = if (!is.null(column)) unique(read_column(study$source, column)),
@@ -50,7 +56,7 @@ with_given_by_spot <- function(survey, graph, cell_types) {
   if (!is.null(graph)) {
     survey$graph <- arrange_graph(graph, input)
     dimnames(survey$graph) <- list(NULL, NULL)
-    check_within_shards(survey$graph, lapply(seq_along(survey$sizes), element_rows, survey = survey))
+    check_within_shards(survey$graph, lapply(seq_along(survey$sizes), element_rows, survey))
   }
   if (!is.null(cell_types)) {
     shares <- type_shares(cell_types)

@@ -2,7 +2,9 @@
 #'
 #' A cohort names sections that need never be in memory together. The fitting functions,
 #' [domain_markers()] and [summarize_domains()] take it as `x`. They load each section a fixed
-#' number of times and keep only summaries. [add_domains()] writes the fit into a section.
+#' number of times (three at most, for [find_domains()]) and keep only summaries. Past a million
+#' spots, the fit of [find_domains()] holds no embedding: see `vignette("large-data")`.
+#' [add_domains()] writes the fit into a section.
 #'
 #' Work is sent through the future package, so [future::plan()] decides where sections are loaded:
 #' in this process (the default), in other processes, on other machines or under a scheduler.

@@ -51,7 +51,7 @@ points up.
    Neighbours of a spot (\code{k_spatial}, \code{k_max}, ...) \tab 500 \cr
    Strength of smoothing (\code{lambda}, \code{alpha_spatial}, ...) \tab 1e6 \cr
    SMODEL's base clusterings \tab 500 \cr
-   Features that are imputed, or fitted in one modality of a \code{\link[=cohort]{cohort()}} \tab 5,000 \cr
+   Features that are imputed, or that \verb{run_*()} fit in one modality of a \code{\link[=cohort]{cohort()}} \tab 5,000 \cr
    The largest value in a modality \tab 1e9, and at least 1e-9: the core uses single precision \cr
 }
 
@@ -67,6 +67,9 @@ Memory limits the number of spots: see \code{vignette("large-data")}.
 \code{cantons.memory} is the number of bytes that a job may be estimated to need before it is refused.
 On Linux the default is the available memory, within any limit that a container or a scheduler
 has set through control groups. Elsewhere it is the total memory. \code{Inf} turns the check off.
+
+\code{cantons.embedded_spots} is the most spots of a \code{\link[=cohort]{cohort()}} whose embedding \code{\link[=find_domains]{find_domains()}} and
+\code{\link[=predict]{predict()}} keep. The default is a million. A larger cohort's fit holds its labels and positions.
 }
 
 \section{Conditions}{

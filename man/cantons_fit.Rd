@@ -42,10 +42,10 @@ Per spot, in the order of the input, and \code{NA} for spots that were not fitte
 \item \code{confidence}: from 0 to 1, how much more the spot belongs to its domain than to the next best.
 It ranks spots, and is not a probability.
 \item \code{found}: the labels as found, once domains have been renamed or merged.
-\item \code{embedding}: spots x rank.
+\item \code{embedding}: spots x rank. That of a \code{\link[=cohort]{cohort()}} of over a million spots has no columns.
 \item \code{coords}, \code{sample}, \code{batch}, \code{depth}: positions, sections, batches and total counts.
-\item \code{place}, \code{pictures}: the order in which spots were fitted, and the scores before smoothing,
-from which \code{\link[=cluster_domains]{cluster_domains()}} starts.
+\item \code{place}, \code{pictures}: the order in which spots were fitted, and up to 60,000 spots the scores
+before smoothing, from which \code{\link[=cluster_domains]{cluster_domains()}} starts.
 }
 
 And of the model:
@@ -62,7 +62,8 @@ and which \code{level} it is.
 (in natural logarithms, for counts), how far it was \code{moved} in standard deviations of a
 feature, and the \code{verdict}. That is \code{"reference"} for the most typical, \code{"none"}, \code{"removed"},
 or \code{"kept"} where a technical difference can't be told from a real one.
-\item \code{encoder}: how \code{\link[=find_domains]{find_domains()}} takes new spots to its scores.
+\item \code{encoder}: how \code{\link[=find_domains]{find_domains()}} takes new spots to its scores. A fit without an embedding also
+holds that of some \code{known} spots, by which \code{\link[=predict]{predict()}} labels others.
 \item \code{params}: every setting as used, the chosen ones too. Its \code{method} is that of the clustering.
 \item \code{convergence}: \code{converged}, \code{iterations}, and the \code{objective} after each.
 \item \code{method}, an \code{id} for the labels, and \code{format_version}.

@@ -19,7 +19,9 @@ A \code{cantons_cohort}.
 \description{
 A cohort names sections that need never be in memory together. The fitting functions,
 \code{\link[=domain_markers]{domain_markers()}} and \code{\link[=summarize_domains]{summarize_domains()}} take it as \code{x}. They load each section a fixed
-number of times and keep only summaries. \code{\link[=add_domains]{add_domains()}} writes the fit into a section.
+number of times (three at most, for \code{\link[=find_domains]{find_domains()}}) and keep only summaries. Past a million
+spots, the fit of \code{\link[=find_domains]{find_domains()}} holds no embedding: see \code{vignette("large-data")}.
+\code{\link[=add_domains]{add_domains()}} writes the fit into a section.
 }
 \details{
 Work is sent through the future package, so \code{\link[future:plan]{future::plan()}} decides where sections are loaded:

@@ -38,8 +38,8 @@ section; or a \code{\link[=cohort]{cohort()}}.}
 patterns, and more noise.}
 
 \item{lambda}{Strength of the spatial smoothing. Raising it gives broader domains, and loses thin
-ones. \code{"auto"} reads it from the data, and never goes below the paper's 0.5, which suits spots
-and leaves single cells speckled.}
+ones. \code{"auto"} reads it from the data. It lies between the paper's 0.5, which suits spots
+and leaves single cells speckled, and 5.}
 
 \item{lambda_expression}{Strength of smoothing over each spot's \code{k_expression} nearest spots in
 expression. Raising it draws like spots together, wherever they lie.}
@@ -96,10 +96,9 @@ expression. For domains alone, \code{\link[=find_domains]{find_domains()}} is mo
 }
 \details{
 It minimises \eqn{\|X - ZW^T\|^2 + \lambda\,tr(Z^T L Z)} over the embedding \eqn{Z} and
-orthonormal
-loadings \eqn{W}, where \eqn{L} is the Laplacian of the spatial graph, and then runs k-means on
-\eqn{Z}. The solution is the closed form, reached without forming any spots x spots matrix.
-\code{lambda = 0} is PCA.
+orthonormal loadings \eqn{W}, where \eqn{L} is the Laplacian of the spatial graph, and then runs
+k-means on \eqn{Z}. The solution is the closed form, reached without forming any spots x spots
+matrix. \code{lambda = 0} is PCA.
 
 By default, genes seen in 20 spots or more (2\% of the spots, in small tissue) become analytic
 Pearson residuals, the 3,000 that are most significant in \code{\link[=spatial_genes]{spatial_genes()}} are kept, and each is

@@ -45,8 +45,8 @@ section; or a \code{\link[=cohort]{cohort()}}.}
 ones.}
 
 \item{alpha_spatial}{Weight of the spatial graph. Raising it gives smoother factors. \code{"auto"}
-reads it from the data, and never goes below 1.5, which suits spots and leaves single cells
-speckled.}
+reads it from the data, between 1.5, which suits spots and leaves single cells speckled, and
+about 5.}
 
 \item{alpha_expression}{Weight of the expression graph. Raising it draws like spots together,
 wherever they lie.}

@@ -56,6 +56,6 @@ skip_if_not_installed_cantons <- function() {
 
 # Large tissue's path, at a size that is quick.
 local_small_sample <- function(frame = parent.frame()) {
-  small <- list(whole_spots = 2000, sample_spots = 1500, patch_spots = 100L)
+  small <- list(whole_spots = 2000, sample_spots = 1500, patch_spots = 100L, patch_step = 1L)
   local_mocked_bindings(tuning = utils::modifyList(tuning, small), .env = frame)
 }

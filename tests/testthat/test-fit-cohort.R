@@ -98,3 +98,18 @@ test_that("a section that changes before it is labelled is named", {
   shrinking <- \(object) if ((loads <<- loads + 1) > 6) object[, -1] else object
   expect_cantons_error(find_domains(cohort(objects, shrinking), 3), "changed", names(objects)[[1]])
 })
+
+test_that("a large cohort may have tiny sections, empty spots and batches that span sections", {
+  objects <- large_objects()
+  tiny <- lapply(c(few = 5, one = 1), \(n) as_spe(take_spots(sections[[3]], seq_len(n + 1)))[, -1])
+  objects <- c(objects, tiny)
+  SummarizedExperiment::assay(objects[[2]])[, 1:3] <- 0
+  objects <- Map(\(object, slide) `$<-`(object, "slide", slide), objects, c(1, 2, 1, 2, 1))
+  for (batch in list(NULL, "slide")) {
+    fit <- find_domains(cohort(objects, identity), 3, batch = batch)
+    expect_false(anyNA(fit$domain))
+    expect_gt(ari(fit$domain[1:3200], truth), 0.9)
+  }
+  expect_identical(as.vector(fit$batch), as.character(rep(c(1, 2, 1, 2, 1), fit$params$sections)))
+  expect_setequal(fit$batch_effects$batch, c("1", "2"))
+})

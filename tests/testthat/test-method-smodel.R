@@ -118,3 +118,15 @@ test_that("base clusterings are columns or a table, of any type and the right le
   expect_error(smodel(base = list(short = 1:7)), "short", class = "cantons_error")
   expect_cantons_error(run_smodel(object, 3, base = "c"), "unknown_name")
 })
+
+test_that("the published algorithm runs on its authors' views with their best base clusterings", {
+  views <- lapply(rlang::set_names(paste0("smodel_view", 1:3)), read_section, name = "sim_triple")
+  section <- views[[1]]
+  bases <- section$spots[paste0("base", 1:6)]
+  best <- bases[order(-vapply(bases, ari, 1, section$domain))[1:2]]
+  fit <- unfinished(run_smodel(
+    lapply(views, `[[`, "counts"), 5,
+    base = best, algorithm = "published", normalize = "none", coords = section$coords
+  ))
+  expect_gt(ari(fit$domain, section$domain), 0.9)
+})

@@ -89,7 +89,8 @@ test_that("a matrix that stays in the core gives the rows and the results of one
   expect_identical(dim(kept), dim(values))
   expect_identical(kept[c(300, NA, 2), , drop = FALSE], encode(FALSE)[c(300, NA, 2), ])
   expect_identical(smooth(kept), smooth(encode(FALSE)))
-  expect_close(encode(FALSE), smooth_over(values, standard_penalty(graph), new_run(), exact = TRUE), 0.03)
+  exact <- smooth_over(values, standard_penalty(graph), new_run(), exact = TRUE)
+  expect_close(encode(FALSE), exact, 0.03)
 })
 
 test_that("the scores of large tissue follow from its embedding", {

@@ -77,7 +77,7 @@ pub fn smodel(job: Smodel, run: &Run) -> Result<Output> {
         Algorithm::Published { views, anchors } => {
             let views: Result<Vec<_>> = views.into_iter().map(|view| view.operator(run)).collect();
             let anchors: Vec<_> = anchors.iter().map(MatRef::to_owned).collect();
-            smodel::published(&views?, &anchors, &laplacian, job.rank, stopping, run)?
+            smodel::published(&views?, &anchors, &laplacian.lenient(), job.rank, stopping, run)?
         }
     };
     Ok(named!(

@@ -12,8 +12,6 @@ use crate::{Block, Error, Result, Run};
 const MAX_STEPS: usize = 20_000;
 /// A residual that grows this many times over carries more rounding than the solution can bear.
 const MOST_GROWTH: f32 = 3e3;
-/// The ensemble's product is a difference of large terms, which must leave at least this share.
-const LEAST_REMAINDER: f32 = 1e-4;
 
 /// One number per column of a panel.
 type PerColumn = [Lanes; 4];
@@ -94,7 +92,9 @@ fn iterate(laplacian: &Laplacian, shifts: &[f32], mut residual: Block, run: &Run
                 [*q * p, p * laplacian.ensemble_degree(i) * p]
             },
         );
-        if !all(each(|v| curvature[v] - cancelled[v] * LEAST_REMAINDER), |left| left >= 0.0) {
+        if !all(each(|v| curvature[v] - cancelled[v] * laplacian.least_remainder), |left| {
+            left >= 0.0
+        }) {
             return Err(too_uneven());
         }
         step = ratio(energy, curvature);

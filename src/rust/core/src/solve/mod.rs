@@ -29,6 +29,8 @@ pub struct Laplacian {
     tolerance: f32,
     /// Whether that error also bounds the residual.
     reversible: bool,
+    /// The ensemble's product is a difference of large terms, which must leave at least this share.
+    least_remainder: f32,
     /// How fast Jacobi's method contracts for `c = 1`.
     contraction: OnceLock<f32>,
     components: OnceLock<Components>,
@@ -42,6 +44,7 @@ impl Laplacian {
             ensemble: None,
             tolerance: 1e-4,
             reversible: false,
+            least_remainder: 1e-4,
             contraction: OnceLock::new(),
             components: OnceLock::new(),
         }
@@ -55,6 +58,11 @@ impl Laplacian {
     /// For solutions from which `I + L` must give back the right-hand side, however large `L` is.
     pub fn reversible(self) -> Self {
         Self { reversible: true, ..self }
+    }
+
+    /// For one step among many, which may lose more digits to a heavy ensemble.
+    pub fn lenient(self) -> Self {
+        Self { least_remainder: 2e-6, ..self }
     }
 
     pub fn with_ensemble(mut self, ensemble: Ensemble, run: &Run) -> Result<Self> {
