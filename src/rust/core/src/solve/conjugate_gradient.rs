@@ -12,6 +12,10 @@ use crate::{Block, Error, Result, Run};
 const MAX_STEPS: usize = 20_000;
 /// A residual that grows this many times over carries more rounding than the solution can bear.
 const MOST_GROWTH: f32 = 3e3;
+/// The ensemble's product is a difference of large terms, which must leave at least this share. At
+/// the second, hardly a digit is left.
+const LEAST_REMAINDER: f32 = 1e-4;
+const LAST_REMAINDER: f32 = 2e-6;
 
 /// One number per column of a panel.
 type PerColumn = [Lanes; 4];
@@ -50,6 +54,7 @@ fn iterate(laplacian: &Laplacian, shifts: &[f32], mut residual: Block, run: &Run
 
     let [mut solution, mut direction, mut image] = [(); 3].map(|()| Block::zeros(rows, cols));
     let [mut energy, mut step] = [[Lanes::ZERO; 4]; 2];
+    let mut has_digits = [Lanes::splat(1.0); 4];
     for _ in 0..MAX_STEPS {
         run.check()?;
         let [squares, next] = update(
@@ -66,7 +71,7 @@ fn iterate(laplacian: &Laplacian, shifts: &[f32], mut residual: Block, run: &Run
         }
         // The plain length of the residual bounds the error, whatever the degrees. A column that
         // has converged stands still.
-        let moving = squares.map(|squares| squares.exceeds(target));
+        let moving = each(|v| squares[v].exceeds(target) * has_digits[v]);
         if all(moving, |moving| moving == 0.0) {
             return Ok(solution);
         }
@@ -92,12 +97,14 @@ fn iterate(laplacian: &Laplacian, shifts: &[f32], mut residual: Block, run: &Run
                 [*q * p, p * laplacian.ensemble_degree(i) * p]
             },
         );
-        if !all(each(|v| curvature[v] - cancelled[v] * laplacian.least_remainder), |left| {
-            left >= 0.0
-        }) {
+        if laplacian.lenient {
+            has_digits =
+                each(|v| has_digits[v] * curvature[v].exceeds(cancelled[v] * LAST_REMAINDER));
+        } else if !all(each(|v| curvature[v] - cancelled[v] * LEAST_REMAINDER), |left| left >= 0.0)
+        {
             return Err(too_uneven());
         }
-        step = ratio(energy, curvature);
+        step = ratio(each(|v| energy[v] * has_digits[v]), curvature);
         update(
             &mut solution,
             &direction,

@@ -29,8 +29,8 @@ pub struct Laplacian {
     tolerance: f32,
     /// Whether that error also bounds the residual.
     reversible: bool,
-    /// The ensemble's product is a difference of large terms, which must leave at least this share.
-    least_remainder: f32,
+    /// Whether a column that runs out of digits stays as it is, where it would be refused.
+    lenient: bool,
     /// How fast Jacobi's method contracts for `c = 1`.
     contraction: OnceLock<f32>,
     components: OnceLock<Components>,
@@ -44,7 +44,7 @@ impl Laplacian {
             ensemble: None,
             tolerance: 1e-4,
             reversible: false,
-            least_remainder: 1e-4,
+            lenient: false,
             contraction: OnceLock::new(),
             components: OnceLock::new(),
         }
@@ -60,9 +60,9 @@ impl Laplacian {
         Self { reversible: true, ..self }
     }
 
-    /// For one step among many, which may lose more digits to a heavy ensemble.
+    /// For one step among many, which need only improve on the last, however heavy the ensemble.
     pub fn lenient(self) -> Self {
-        Self { least_remainder: 2e-6, ..self }
+        Self { lenient: true, ..self }
     }
 
     pub fn with_ensemble(mut self, ensemble: Ensemble, run: &Run) -> Result<Self> {
