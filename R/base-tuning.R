@@ -126,6 +126,7 @@ tuning <- list(
   # `ladder_rest` of the pattern unexplained. A domain needs spots.
   ladder_tops = c(24, 80, 200),
   ladder_rest = 0.3,
+  near_top = 0.7,
   ladder_spots = 2000,
   ladder_bases = 5,
   domain_spots = 30,

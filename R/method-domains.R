@@ -1,4 +1,5 @@
 # find_domains(): every setting read from the data.
+
 domains_method <- function() {
   new_method(
     name = "cantons", title = "find_domains()", settings = domains_settings, fit = fit_domains,

@@ -60,7 +60,10 @@ evidence_plot <- function(evidence) {
     ggplot2::geom_point(ggplot2::aes(colour = .data$verdict), marked, size = 4, na.rm = TRUE) +
     ggplot2::geom_text(ggplot2::aes(label = .data$label), marked, vjust = -1.2, na.rm = TRUE) +
     ggplot2::scale_colour_manual(NULL, values = colours) +
-    ggplot2::scale_x_log10("Number of domains", breaks = c(2, 3, 5, 7, 10, 20, 50, 100, 200)) +
+    ggplot2::scale_x_log10(
+      "Number of domains",
+      breaks = c(2, 3, 5, 7, 10, 20, 50, 100, 200), expand = ggplot2::expansion(0.12)
+    ) +
     ggplot2::scale_y_continuous("Score", expand = ggplot2::expansion(c(0.05, 0.12))) +
     theme_chart()
 }

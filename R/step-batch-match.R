@@ -60,7 +60,7 @@ batch_trust <- function(view) {
 batch_turns <- function(members, landmarks) {
   sizes <- vapply(members, \(own) sum(landmarks$sizes[own]), numeric(1))
   turns <- order(-sizes)
-  large <- utils::head(turns[sizes[turns] >= max(sizes) / 4], 20)
+  large <- utils::head(turns[sizes[turns] >= max(sizes, 0) / 4], 20)
   if (length(large) < 3) {
     return(turns)
   }

@@ -5,8 +5,8 @@
 
 # Returns list(parts, unpooled, scores, weights, loadings). Each part has its `modality`,
 # `loadings`, `temper`, `centres` and `rotation`, and a pooled one its own `record`, `share` and
-# `means`, or else a strength at which to `pool` its scores.
-# `scores %*% unpooled` is what the first parts alone give, in which nothing is blurred.
+# `means`, or else a strength at which to `pool` its scores. `scores %*% unpooled` is what the first
+# parts alone give, in which nothing is blurred.
 learn_encoder <- function(study, views, graph, run) {
   most <- if (n_spots(study) >= tuning$wide_spots) tuning$most_rank else tuning$rank
   reduce <- \(view) reduce_view(study, view, most, run, standard_penalty(graph, batch_trust(view)))

@@ -30,9 +30,9 @@ choose_n_domains <- function(pictures, level, run) {
   }
   evidence <- weighed$evidence
   k <- evidence$n_domains[evidence$chosen]
-  if (k == max_domains) {
+  if (k >= tuning$near_top * max_domains) {
     inform_cantons(
-      "Chose {k} domains, the most that can be found. There may be more.", "most_domains"
+      "Chose {k} domains, and can find {max_domains} at most. There may be more.", "most_domains"
     )
   }
   if (weighed$is_distinct) {
@@ -65,7 +65,7 @@ ladder_levels <- function(top) {
 # Whether the highest numbers do about as well as any, so that the best may lie beyond them.
 still_rising <- function(evidence) {
   place <- evidence$n_domains / max(evidence$n_domains)
-  place[evidence$chosen] >= 0.7 ||
+  place[evidence$chosen] >= tuning$near_top ||
     max(evidence$stability[place >= 0.8]) >= max(evidence$stability[place >= 0.25])
 }
 

@@ -40,6 +40,7 @@ run_on_element <- function(section, task, fun, run, ...) {
   }
   study <- with_source(open_tissue(tissue, tuning$features, run), section, task$graph)
   study <- with_cell_types(study, task$cell_types, run, task$types)
+  study$modalities <- lapply(study$modalities, replace, "is_element", TRUE)
   study$own <- task$own
   suppressMessages(fun(study, ..., run = run), classes = "cantons_message")
 }

@@ -84,6 +84,10 @@ sample_values <- function(modality, size) {
 check_values <- function(modality, name, recipe) {
   oddities <- modality$raw$oddities
   largest <- max(modality$raw$largest)
+  # One element of a cohort may be empty, as one section of an object may.
+  if (largest == 0 && isTRUE(modality$is_element)) {
+    return(invisible())
+  }
   if (largest == 0) {
     abort_cantons("{.val {name}} holds only zeros.", "values")
   }

@@ -65,8 +65,8 @@ list of objects, the list. For matrices or a cohort, the \link{cantons_fit}.
 \description{
 The new section gets the fit's normalisation, loadings and smoothing, and each spot the domain
 that it then resembles most. Features are matched by name, and at least half of the fit's must be
-there. Tissue unlike any that the fit saw gets a low confidence. A section's labels do not depend
-on the other sections that are predicted with it.
+there. Tissue unlike any that the fit saw gets a low confidence. Each new batch is compared with
+the fit alone, and not with the others.
 }
 \details{
 An object is read as the fit's was: from the same assay and layer, and with the same columns for

@@ -104,6 +104,7 @@ test_that("a large cohort may have tiny sections, empty spots and batches that s
   tiny <- lapply(c(few = 5, one = 1), \(n) as_spe(take_spots(sections[[3]], seq_len(n + 1)))[, -1])
   objects <- c(objects, tiny)
   SummarizedExperiment::assay(objects[[2]])[, 1:3] <- 0
+  SummarizedExperiment::assay(objects$few)[] <- 0
   objects <- Map(\(object, slide) `$<-`(object, "slide", slide), objects, c(1, 2, 1, 2, 1))
   for (batch in list(NULL, "slide")) {
     fit <- find_domains(cohort(objects, identity), 3, batch = batch)
