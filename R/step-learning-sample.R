@@ -38,10 +38,12 @@ outline_study <- function(study, normalize, run, features = study$modalities[[1]
   signs <- rbind(random_signs(length(features), tuning$patch_rank), 0)
   signs <- signs[match(view$features, features, nrow(signs)), , drop = FALSE]
   view <- bind_view(study, view)
-  project <- \(spots) {
-    call_core("project", view = view_of_spots(view, spots), loadings = signs, run = run)
+  project <- \(view) call_core("project", view = view, loadings = signs, run = run)
+  # From a file, all columns come quicker than every fourth.
+  values_of <- function(spots) {
+    if (is_at_hand(study)) project(view_of_spots(view, spots)) else take_rows(project(view), spots)
   }
-  outline_patches(study$sample, project)
+  outline_patches(study$sample, values_of)
 }
 
 # The numbers of the patches in the sample. Most are evenly spaced, and then each is the patch with

@@ -5,7 +5,7 @@ race <- function(section) {
   object <- as_seurat(subset_section(section, !is.na(section$domain)))
   object <- Seurat::NormalizeData(object, verbose = FALSE)
   SeuratObject::Idents(object) <- "domain"
-  time <- seconds(ours <- domain_markers(object, group = "domain"), times = 3)
+  time <- seconds(ours <- domain_markers(object, group = "domain", min_pct = 0.25), times = 3)
   peer <- seconds(theirs <- Seurat::FindAllMarkers(
     object,
     min.pct = 0.25, logfc.threshold = 0.25, return.thresh = Inf, verbose = FALSE

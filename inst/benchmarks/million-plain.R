@@ -14,11 +14,13 @@ plain_cost <- function(section) {
 }
 
 section <- large_section("135 genes", sized(1e6, 12000))
-costs <- rbind(
+# Single runs vary by a fifth, so the three take turns, and the medians count.
+turns <- replicate(sized(3, 1), rbind(
   "plain pipeline" = plain_cost(section),
   "find_domains, number given" = fit_cost(find_domains, section),
   "find_domains, auto" = fit_cost(find_domains, section, n_domains = "auto")
-)
+))
+costs <- apply(turns, 1:2, stats::median)
 save_result(data.frame(method = rownames(costs), costs), "million-plain")
 
 times <- costs[, "seconds"]

@@ -6,7 +6,6 @@ use cantons_core::matrix::{self, Indexed, Pooling, Temper, Unpacked};
 use cantons_core::{Block, Result, Run};
 
 use crate::arguments::{Gaps, Penalty, View};
-use crate::memory::release_freed;
 use crate::output::Output;
 use crate::parse::record;
 
@@ -77,10 +76,6 @@ pub fn encode(job: Encode, run: &Run) -> Result<Output> {
     }
     let mut total = total.expect("at least one part");
     job.gaps.map_or(Ok(()), |gaps| gaps.fill(&mut total))?;
-    // The solver's blocks are the peak of a large fit, and should not come on top of the parts'.
-    if job.keep {
-        release_freed();
-    }
     let smoothed =
         job.penalty.laplacian(total.rows())?.rough(true).reversible().smooth(total, run)?;
     Ok(if job.keep { Output::Kept(Arc::new(smoothed)) } else { smoothed.into() })
