@@ -24,10 +24,11 @@ label_study <- function(model, study, how, run) {
   selected <- Filter(\(record) record$recipe != "clr", model$preprocessing)
   study <- hold_features(study, lapply(selected, `[[`, "features"))
   views <- recall_views(model, study, run, how$comparable)
-  report_empty(empty_spots(views))
+  empty <- empty_spots(views)
+  report_empty(empty)
   found <- method_named(model$method)$embed(model, study, views, run)
   clusters <- if (!is.null(model$domain)) {
-    doubt_empty(label_like(model, found, how$is_new, run), empty_spots(views))
+    doubt_empty(label_like(model, found, how$is_new, run), empty)
   }
   if (isTRUE(how$drop_embedding)) {
     found <- list(embedding = matrix(0, n_spots(study), 0))

@@ -27,12 +27,11 @@ given_source <- function(points, study, graph) {
 scores_source <- function(scores, study, graph, fit, run) {
   params <- fit$params
   rows <- learning_rows(scores, study$sample)
-  is_whole <- length(rows) == nrow(scores)
   sample <- with_typical_counts(sample_study(study, rows, run), params$typical_counts)
   scale <- if (params$scale_given) params$scale
   encoded <- list(scores = take_rows(scores, rows), unpooled = fit$encoder$unpooled)
   pictures <- new_pictures(sample, encoded, sub_graph(graph, rows), run, scale)
-  along <- if (is_whole) pictures$along else graph
+  along <- if (is_sample(sample)) graph else pictures$along
   all_at <- \(i) smooth_over(scores, standard_penalty(along, pictures$strengths[[i]]), run)
   list(pictures = pictures, rows = rows, all_at = all_at)
 }

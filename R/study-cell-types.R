@@ -19,9 +19,8 @@ with_cell_types <- function(study, cell_types, run, types = NULL) {
     study$reading$cell_types <- if (is_string(cell_types)) cell_types
     values <- if (is_string(cell_types)) read_column(study$source, cell_types) else cell_types
     shares <- type_shares(values, types)
-    given <- spot_set(colnames(shares), ncol(shares), "`cell_types`")
     modality <- read_modalities(rlang::set_names(list(shares), cell_types_name))$modalities[[1]]
-    modality <- subset_modality(modality, match_spots(input_spots(study), given)[study$spots])
+    modality <- subset_modality(modality, match_type_columns(study, shares)[study$spots])
     modality$raw <- summarize_view(raw_view(modality), run)
     study$modalities[[cell_types_name]] <- modality
   }
@@ -29,6 +28,11 @@ with_cell_types <- function(study, cell_types, run, types = NULL) {
     study$modalities[[cell_types_name]]$kind <- "cell_types"
   }
   study
+}
+
+# The column of `shares` for each spot of the `input`.
+match_type_columns <- function(input, shares) {
+  match_spots(input_spots(input), spot_set(colnames(shares), ncol(shares), "`cell_types`"))
 }
 
 is_cell_types <- function(modality) identical(modality$kind, "cell_types")

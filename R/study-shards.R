@@ -6,9 +6,8 @@
 # The results are joined by `combine`, two at a time and in the study's order of spots.
 map_shards <- function(study, view, fun, ..., combine = c, penalty = list(), run) {
   if (is_with_workers(study, view)) {
-    of_first <- \(views, shard, work, ...) work(views[[1]], shard, ...)
     return(map_cohort_shards(
-      study, list(view), of_first, fun, ...,
+      study, view, fun, ...,
       combine = combine, penalty = penalty, run = run
     ))
   }
@@ -28,15 +27,15 @@ bind_view <- function(study, view) {
   view
 }
 
-# fun(views, shard, ..., run) for each element of a cohort, which is loaded once for all `views`.
-map_cohort_shards <- function(study, views, fun, ..., combine = c, penalty = list(), run) {
+# map_shards() where each shard is an element of a cohort.
+map_cohort_shards <- function(study, view, fun, ..., combine, penalty, run) {
   task <- function(spots, order) {
     block <- \(term) replace(term, "graph", list(sub_graph(term$graph, spots)))
     shard <- list(
       coords = study$coords[spots, , drop = FALSE], sample = drop_levels(study$sample[spots]),
       batch = drop_levels(study$batch[spots]), spots = spots, penalty = lapply(penalty, block)
     )
-    list(views = lapply(views, subset_view, spots), shard = shard, order = order)
+    list(view = subset_view(view, spots), shard = shard, order = order)
   }
   turns <- order(vapply(study$shards, min, integer(1)))
   study$cohort$sections <- study$cohort$sections[turns]
@@ -50,16 +49,13 @@ map_cohort_shards <- function(study, views, fun, ..., combine = c, penalty = lis
 
 # The study's modalities have those `names`, whatever this section calls them.
 run_on_section <- function(section, task, request, names, work, run, ...) {
-  modalities <- read_section_quietly(section, request)$modalities
-  bind <- function(view) {
-    modality <- modalities[[match(view$name, names)]]
-    if (modality$n_spots != length(task$order) || !all(view$features %in% modality$features)) {
-      abort_changed()
-    }
-    view$modality <- subset_features(subset_modality(modality, task$order), view$features)
-    view
+  view <- task$view
+  modality <- read_section_quietly(section, request)$modalities[[match(view$name, names)]]
+  if (modality$n_spots != length(task$order) || !all(view$features %in% modality$features)) {
+    abort_changed()
   }
-  work(lapply(task$views, bind), task$shard, ..., run = do.call(new_run, run))
+  view$modality <- subset_features(subset_modality(modality, task$order), view$features)
+  work(view, task$shard, ..., run = do.call(new_run, run))
 }
 
 read_section_quietly <- function(section, reading) {

@@ -60,8 +60,7 @@ with_given_by_spot <- function(survey, graph, cell_types) {
   }
   if (!is.null(cell_types)) {
     shares <- type_shares(cell_types)
-    given <- spot_set(colnames(shares), ncol(shares), "`cell_types`")
-    survey$cell_types <- shares[, match_spots(input_spots(input), given), drop = FALSE]
+    survey$cell_types <- shares[, match_type_columns(input, shares), drop = FALSE]
     colnames(survey$cell_types) <- NULL
     survey$types <- rownames(shares)
   }
