@@ -13,6 +13,12 @@ new_run <- function(seed = 1, threads = NULL, verbose = FALSE) {
 # For jobs that are too small to share out.
 single_thread <- list(seed = 1L, threads = 1L, verbose = FALSE)
 
+# Keeps R's BLAS to one thread until the caller returns. See src/rust/src/blas.rs.
+local_serial_blas <- function(frame = parent.frame()) {
+  before <- rust_blas_threads(1L)
+  withr::defer(rust_blas_threads(before), frame)
+}
+
 job_labels <- c(
   summarize = "Reading the values", spatial_graph = "Finding neighbours",
   grain_graph = "Following the layers", expression_neighbours = "Finding similar spots",

@@ -1,13 +1,13 @@
 # A matrix that stays in the core between jobs, at half the size that it would have in R. Jobs take
 # it for a matrix, and R can ask for its size and its rows. It lives only as long as one call.
 
-# `value` is what a job returned. It is a pointer if the job was asked to `keep` it.
-as_kept <- function(value, dim, run) {
-  if (is.matrix(value)) {
-    return(value)
-  }
-  structure(list(pointer = value, dim = dim, run = run), class = "cantons_kept")
+# `pointer` is what a job returned that was asked to `keep` its result. A graph knows the sum of its
+# edges' `weight`, and has no rows to give.
+new_kept <- function(pointer, dim, run, weight = NULL) {
+  structure(list(pointer = pointer, dim = dim, run = run, weight = weight), class = "cantons_kept")
 }
+
+total_weight <- function(graph) if (isS4(graph)) sum(graph@x) else graph$weight
 
 #' @export
 dim.cantons_kept <- function(x) x$dim

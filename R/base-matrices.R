@@ -7,11 +7,12 @@ first_columns <- function(matrix, count) {
 centre_columns <- function(matrix) matrix - rep(colMeans(matrix), each = nrow(matrix))
 
 # Moran's I of each column.
-autocorrelation <- function(values, graph) {
-  values <- centre_columns(values)
-  colSums(values * as.matrix(graph %*% values)) *
-    reciprocal(colSums(Matrix::colSums(graph) * values^2))
+autocorrelation <- function(values, graph, run) {
+  call_core("moran", values = values, graph = graph, run = run)
 }
+
+# The mean of each column's squares, without a copy of the matrix.
+mean_squares <- function(matrix) diag(crossprod(matrix), names = FALSE) / nrow(matrix)
 
 sub_graph <- function(graph, spots) {
   if (length(spots) == nrow(graph)) {
@@ -53,9 +54,21 @@ as_double <- function(matrix) {
   matrix
 }
 
-# The rows of a matrix, uncopied if they are all wanted in order.
-take_rows <- function(matrix, rows) {
-  if (identical(rows, seq_len(nrow(matrix)))) matrix else matrix[rows, , drop = FALSE]
+# The rows of a matrix, or the items of a vector, uncopied if they are all wanted in order.
+take_rows <- function(values, rows) {
+  if (is_every_row(rows, NROW(values))) {
+    values
+  } else if (length(dim(values)) == 2) {
+    values[rows, , drop = FALSE]
+  } else {
+    values[rows]
+  }
+}
+
+# Whether `rows` is seq_len(n), which need not be made.
+is_every_row <- function(rows, n) {
+  length(rows) == n && identical(rows[c(1L, n)], c(1L, n)) &&
+    isFALSE(is.unsorted(rows, strictly = TRUE))
 }
 
 stack_rows <- function(matrices) {
@@ -120,18 +133,8 @@ nearest_rows <- function(points, among) {
   list(rows = rows, distances = row_picks(distances, rows))
 }
 
-# For each of the clusterings `bases`, the share of the points' variance that lies between clusters.
-explained_shares <- function(points, bases) {
-  points <- centre_columns(points)
-  between <- function(labels) {
-    sizes <- tabulate(labels)
-    sum(rowsum(points, labels)^2 / sizes[sizes > 0])
-  }
-  vapply(bases, between, numeric(1)) / max(sum(points^2), 1e-12)
-}
-
 # Each column's standard deviation, without a copy of the matrix.
 column_deviations <- function(matrix) {
   n <- nrow(matrix)
-  unname(sqrt(pmax(diag(crossprod(matrix)) - n * colMeans(matrix)^2, 0) / max(n - 1, 1)))
+  sqrt(pmax(mean_squares(matrix) - unname(colMeans(matrix))^2, 0) * n / max(n - 1, 1))
 }

@@ -49,8 +49,9 @@ fit_bytes <- function(n_spots, rank, neighbours) {
 }
 
 # R does not see the core's memory, and would keep its own garbage while the core fills the rest.
-make_room <- function(n_spots) {
+# Most of it is young, and a `full` collection takes ten times as long.
+make_room <- function(n_spots, full = TRUE) {
   if (n_spots > tuning$large_spots) {
-    gc()
+    gc(full = full)
   }
 }

@@ -96,6 +96,7 @@ tuning <- list(
   trial_bases = 24,
   trial_agreement = 0.95,
   trial_coherence = 0.75,
+  coherence_edges = 10000,
   # A domain keeps this share of its edges, in a sample of them. Stray spots are this few, or this
   # share of a sample.
   cohesion_edges = 30000,

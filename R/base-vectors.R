@@ -1,6 +1,10 @@
 # Small helpers on vectors and factors.
 
-new_factor <- function(codes, levels) structure(codes, levels = levels, class = "factor")
+new_factor <- function(codes, levels) {
+  attr(codes, "levels") <- levels
+  class(codes) <- "factor"
+  codes
+}
 
 # factor(), by way of the distinct values: making a million strings is the slow part.
 as_factor <- function(values) {
@@ -13,7 +17,8 @@ as_factor <- function(values) {
 
 drop_levels <- function(f) {
   used <- which(tabulate(f, nlevels(f)) > 0 & !is.na(levels(f)))
-  new_factor(match(as.integer(f), used), levels(f)[used])
+  codes <- if (length(used) == nlevels(f)) as.integer(f) else match(as.integer(f), used)
+  new_factor(codes, levels(f)[used])
 }
 
 one_batch <- function(n) new_factor(rep(1L, n), "all")

@@ -132,8 +132,8 @@ as_axis <- function(values, name) {
 
 check_distinct_axes <- function(coords, names) {
   for (pair in utils::combn(ncol(coords), 2, simplify = FALSE)) {
-    axis <- coords[, pair[[1]]]
-    if (identical(axis, coords[, pair[[2]]]) && length(unique(axis)) > 1) {
+    same <- \(rows) identical(coords[rows, pair[[1]]], coords[rows, pair[[2]]])
+    if (same(nrow(coords)) && same(TRUE) && length(unique(coords[, pair[[1]]])) > 1) {
       abort_cantons(
         c(
           "{.arg coords} gives one column for two axes.",

@@ -15,7 +15,7 @@ as_containers <- function(x) {
 list_spots <- function(containers) {
   spots <- lapply(unname(containers), container_spots)
   sizes <- vapply(spots, `[[`, integer(1), "n")
-  names <- unlist(lapply(spots, `[[`, "names"))
+  names <- stack_values(lapply(spots, `[[`, "names"))
   container <- new_factor(rep(seq_along(sizes), sizes), as.character(seq_along(sizes)))
   c(spot_set(if (length(names) == sum(sizes)) names, sum(sizes)), list(container = container))
 }

@@ -111,6 +111,9 @@ check_orientation <- function(matrices, coords) {
   }
   matrix <- matrices[[1]]
   keys <- table_keys(coords)
+  if (!is.null(keys) && identical(keys, colnames(matrix))) {
+    return(invisible())
+  }
   by_name <- !is.null(keys) && !is.null(explicit_row_names(matrix)) &&
     all(rownames(matrix) %in% keys)
   by_size <- nrow(coords) == nrow(matrix) && nrow(coords) != ncol(matrix)

@@ -75,6 +75,9 @@ covered_spots <- function(modality) {
 
 # The modality on `spots` (distinct indices), in that order.
 subset_modality <- function(modality, spots) {
+  if (is_every_row(spots, modality$n_spots)) {
+    return(modality)
+  }
   index <- rep(NA_integer_, modality$n_spots)
   index[spots] <- seq_along(spots)
   parts <- lapply(modality$parts, function(part) replace(part, "spots", list(index[part$spots])))

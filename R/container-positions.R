@@ -117,7 +117,7 @@ given_positions <- function(containers, coords, spots, needed) {
   positions <- table_positions(coords)
   rows <- match_spots(spots, table_spots(coords), needed, kind = "coords")
   positions$coords <- take_rows(positions$coords, rows)
-  positions$off_tissue <- positions$off_tissue[rows] %in% TRUE
+  positions$off_tissue <- take_rows(positions$off_tissue, rows) & !is.na(rows)
   positions
 }
 

@@ -4,14 +4,17 @@
 # list(sample, planes, notes) for the spots of one container. `planes` are the sections of a stack,
 # and `notes` say, a line each, what was changed. Spots that are NA in `sample` stay so.
 settle_sections <- function(sample, coords, columns, spot_names) {
-  placed <- which(!is.na(sample) & is.finite(rowSums(coords)))
+  is_complete <- !anyNA(unclass(sample)) && is.finite(sum(coords))
+  placed <- if (is_complete) seq_along(sample) else which(!is.na(sample) & is.finite(rowSums(coords)))
   if (length(placed) < 2) {
     return(list(sample = sample))
   }
   spots <- list(places = placed, coords = take_rows(coords, placed))
+  # Splitting a section never adds repeats, so without any now there is none to look for later.
+  spots$coincide <- repeat_share(take_rows(sample, placed), spots$coords) > min_repeat_share
   split <- split_piles(drop_levels(sample), spots, columns)
   split <- split_rounds(split, spots)
-  check_not_piled(split$sample[placed], spots$coords, spot_names[placed])
+  check_not_piled(take_rows(split$sample, placed), spots, take_rows(spot_names, placed))
   joined <- join_pieces(split$sample, spots)
   replace(joined, "notes", list(c(split$notes, joined$notes)))
 }
@@ -64,15 +67,15 @@ is_named_for <- function(names, words) {
 # Splits `sample` by each metadata column whose groups lie on top of each other, coarsest first.
 split_piles <- function(sample, spots, columns) {
   names <- as.character(names(columns))
-  # Where lattices coincide, any column that tells their spots apart will do.
-  coincide <- repeat_share(sample[spots$places], spots$coords) > min_repeat_share
   named <- is_named_for(names, c(section_words, group_words))
-  groups <- lapply(rlang::set_names(names[named | coincide]), \(name) as_group(columns[[name]]))
+  # Where lattices coincide, any column that tells their spots apart will do.
+  tried <- rlang::set_names(names[named | spots$coincide])
+  groups <- lapply(tried, \(name) as_group(columns[[name]]))
   groups <- Filter(\(group) !is.null(group) && !anyNA(group[spots$places]), groups)
   turns <- order(!names(groups) %in% names[named], vapply(groups, nlevels, integer(1)))
   used <- character()
   for (name in names(groups)[turns]) {
-    finer <- cross_sections(sample, groups[[name]])
+    finer <- if (nlevels(groups[[name]]) > 1) cross_sections(sample, groups[[name]])
     if (nlevels(finer) > nlevels(sample) && is_pile(finer, sample, spots, name)) {
       sample <- finer
       used <- c(used, name)
@@ -106,7 +109,7 @@ cross_sections <- function(sample, group) {
 is_pile <- function(finer, sample, spots, name) {
   finer <- drop_levels(finer[spots$places])
   sample <- sample[spots$places]
-  if (repeat_share(sample, spots$coords) > min_repeat_share &&
+  if (spots$coincide && repeat_share(sample, spots$coords) > min_repeat_share &&
         repeat_share(finer, spots$coords) < min_repeat_share / 10) {
     return(TRUE)
   }
@@ -137,7 +140,8 @@ min_repeat_share <- 0.25
 
 # The share of spots whose position an earlier one of their section has, from some lines of them.
 repeat_share <- function(sample, coords) {
-  spots <- which(coords[, 1] %in% even_sample(coords[, 1], 1000))
+  lines <- coords[even_sample(seq_len(nrow(coords)), 1000), 1]
+  spots <- which(coords[, 1] %in% lines)
   mean(duplicated(position_ids(sample[spots], coords[spots, , drop = FALSE])))
 }
 
@@ -152,7 +156,7 @@ position_ids <- function(sample, coords) {
 # One section that goes through the same positions several times is that many sections.
 split_rounds <- function(split, spots) {
   sample <- split$sample
-  if (nlevels(sample) > 1 || anyNA(sample) || !starts_again(sample[spots$places], spots$coords)) {
+  if (nlevels(sample) > 1 || anyNA(sample) || !starts_again(sample[spots$places], spots)) {
     return(split)
   }
   ids <- position_ids(sample[spots$places], spots$coords)
@@ -168,8 +172,8 @@ split_rounds <- function(split, spots) {
 }
 
 # Stops if a section looks like several that were joined end to end, with nothing to name them.
-check_not_piled <- function(sample, coords, spot_names) {
-  sign <- if (starts_again(sample, coords)) {
+check_not_piled <- function(sample, spots, spot_names) {
+  sign <- if (starts_again(sample, spots)) {
     "positions"
   } else if (repeats_barcodes(sample, spot_names)) {
     "barcodes"
@@ -187,11 +191,11 @@ check_not_piled <- function(sample, coords, spot_names) {
 
 # Coarse positions repeat from the start, or by chance within a few times the root of their number.
 # Those of a second section repeat only once the first has ended.
-starts_again <- function(sample, coords) {
-  if (repeat_share(sample, coords) <= min_repeat_share) {
+starts_again <- function(sample, spots) {
+  if (!spots$coincide || repeat_share(sample, spots$coords) <= min_repeat_share) {
     return(FALSE)
   }
-  ids <- position_ids(sample, coords)
+  ids <- position_ids(sample, spots$coords)
   anyDuplicated(ids) > max(50, 5 * sqrt(length(unique(ids))))
 }
 

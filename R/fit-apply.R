@@ -26,6 +26,7 @@ label_study <- function(model, study, how, run) {
   views <- recall_views(model, study, run, how$comparable)
   empty <- empty_spots(views)
   report_empty(empty)
+  make_room(n_spots(study), full = FALSE)
   found <- method_named(model$method)$embed(model, study, views, run)
   clusters <- if (!is.null(model$domain)) {
     doubt_empty(label_like(model, found, how$is_new, run), empty)
@@ -41,8 +42,8 @@ label_study <- function(model, study, how, run) {
   )
   fit <- new_fit(model$method, study, embedded, model$params$name)
   if (!is.null(clusters)) {
-    fit$domain <- in_input_order(new_factor(clusters$labels, levels(model$domain)), study)
-    fit$confidence <- in_input_order(clusters$confidence, study)
+    fit$domain <- new_factor(clusters$labels[fit$place], levels(model$domain))
+    fit$confidence <- clusters$confidence[fit$place]
     fit$params$n_domains <- nlevels(model$domain)
   }
   # The labels mean what the model's do.

@@ -46,6 +46,7 @@ predict.cantons_fit <- function(object, newdata,
   name <- name %||% fit$params$name
   check_result_name(newdata, name)
   run <- new_run(fit$params$seed, threads, verbose)
+  local_serial_blas()
   reading <- new_reading(
     coords = coords, sample = sample, batch = batch, assay = assay, layer = layer, graph = graph,
     saved = fit$reading

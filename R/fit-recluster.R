@@ -33,6 +33,7 @@ cluster_domains <- function(x, n_domains = "auto", method = NULL, refine = FALSE
   check_string(reduction, null = TRUE)
   check_string(name, null = TRUE)
   run <- new_run(seed, threads, verbose)
+  local_serial_blas()
   result <- result_to_cluster(x, name, reduction)
   method <- method %||% (if (is.null(reduction)) result$method) %||% "kmeans"
   method <- match_choice(method, c("kmeans", "gmm", "leiden", "consensus"))

@@ -9,6 +9,7 @@ run_method <- function(method, x, arguments) {
   shared <- with_arguments(shared_settings)
   settings <- c(shared, with_arguments(method$settings))
   run <- with_arguments(new_run)
+  local_serial_blas()
   check_result_name(x, arguments$name)
   reading <- with_arguments(new_reading)
 

@@ -60,10 +60,11 @@ prepare_domains <- function(study, settings, run) {
 
 embed_domains <- function(fit, study, views, run) {
   params <- fit$params
-  graph <- study_graph(study, "knn", run, k = params$k_spatial)
+  # Without a grain, neither the graph nor the scores need ever leave the core.
+  is_plain <- is.null(params$grain_strength) && is.null(study$graph)
+  graph <- study$graph %||% neighbour_graph(study, "knn", run, params$k_spatial, keep = is_plain)
   encode <- \(...) encode_spots(fit$encoder$parts, fit$preprocessing, study, views, graph, run, ...)
-  if (is.null(params$grain_strength) && is.null(study$graph)) {
-    # Without a grain, the scores need never leave the core.
+  if (is_plain) {
     return(list(embedding = encode(standard_penalty(graph, params$lambda)), graph = graph))
   }
   scores <- if (is.null(fit$encoder)) project_like(fit, study, views, graph, run) else encode()

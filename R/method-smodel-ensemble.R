@@ -64,7 +64,7 @@ smodel_ensemble <- function(bases, n_domains, prepared, params, run) {
   }
   trust <- rep(1, length(bases))
   if (params$algorithm == "constrained") {
-    trust <- pmax(coherence(bases, graph), 1e-3)^2
+    trust <- pmax(coherence(bases, graph, run), 1e-3)^2
   }
   # The size of a spot's neighbourhood in the ensemble, from the authors' code.
   tau <- max(floor(0.556 * n_spots(study) / (k + 1)), 1)

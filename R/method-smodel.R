@@ -81,7 +81,7 @@ prepare_smodel <- function(study, settings, params, run) {
   graph <- study_graph(study, "knn", run)
   list(
     study = study, views = views, graph = graph, all_views = all_views, reduced = reduced,
-    priors = view_priors(reduced, graph)
+    priors = view_priors(reduced, graph, run)
   )
 }
 

@@ -18,30 +18,36 @@ base_agreement <- function(bases, left, right, run) {
 
 # How much more often than by chance each base gives neighbours one label: zero for random labels,
 # and near one for compact domains.
-coherence <- function(bases, graph) {
+coherence <- function(bases, graph, run) {
   if (is.null(graph)) {
     return(rep(1, length(bases)))
   }
-  ends <- edge_sample(graph)
-  of_base <- function(labels) {
-    chance <- sum(proportions(tabulate(labels))^2)
-    (mean(labels[ends[[1]]] == labels[ends[[2]]], na.rm = TRUE) - chance) / (1 - chance)
+  of_base <- function(counts) {
+    chance <- sum(proportions(counts$spots)^2)
+    (sum(counts$inside) / sum(counts$edges) - chance) / (1 - chance)
   }
-  pmax(vapply(bases, of_base, numeric(1), USE.NAMES = FALSE), 0, na.rm = TRUE)
+  counts <- edge_counts(bases, graph, tuning$coherence_edges, run)
+  pmax(vapply(counts, of_base, numeric(1)), 0, na.rm = TRUE)
 }
 
 # For each base, and each of its clusters, the share of its edges that stay within it. A scattered
 # cell type keeps a quarter once smoothed, and a vessel that is one cell thick keeps half. A few
 # outliers keep as much, but are no domain.
-cohesion <- function(bases, graph) {
-  ends <- edge_sample(graph, tuning$cohesion_edges)
-  lapply(bases, function(labels) {
-    sizes <- tabulate(labels)
-    own <- labels[ends[[1]]]
-    inside <- tabulate(own[own == labels[ends[[2]]]], length(sizes))
-    shares <- inside / pmax(tabulate(own, length(sizes)), 1)
-    (shares * (sizes > tuning$stray_spots))[sizes > 0]
+cohesion <- function(bases, graph, run) {
+  lapply(edge_counts(bases, graph, tuning$cohesion_edges, run), function(counts) {
+    shares <- counts$inside / pmax(counts$edges, 1)
+    (shares * (counts$spots > tuning$stray_spots))[counts$spots > 0]
   })
+}
+
+# For each base, list(spots, edges, inside) by cluster, over `size` evenly spaced edges.
+edge_counts <- function(bases, graph, size, run) {
+  call_core("edge_counts", bases = unname(bases), graph = graph, size = size, run = run)
+}
+
+# For each base, the share of the points' variance that lies between its clusters.
+explained_shares <- function(points, bases, run) {
+  call_core("explained_shares", points = points, bases = unname(bases), run = run)
 }
 
 # `count` bases of `k` clusters from each of the pictures `among`.

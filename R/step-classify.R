@@ -12,8 +12,7 @@ discriminate <- function(points, known, graph, run) {
   labels <- classes[found$labels]
   if (!is.null(graph)) {
     # Errors gather at borders.
-    agreement <- replace(neighbour_agreement(labels, graph), diff(graph@p) == 0, 1)
-    confidence <- confidence * (1 + agreement) / 2
+    confidence <- confidence * (1 + neighbour_agreement(labels, graph, run, alone = 1)) / 2
   }
   list(labels = labels, confidence = confidence)
 }

@@ -36,7 +36,7 @@ leiden_clusters <- function(points, k, run) {
     centres <- group_means(points[!surplus, , drop = FALSE], labels[!surplus])
     labels[surplus] <- nearest_centres(points[surplus, , drop = FALSE], centres, run)$labels
   }
-  list(labels = labels, confidence = neighbour_agreement(labels, shared))
+  list(labels = labels, confidence = neighbour_agreement(labels, shared, run))
 }
 
 # A function from a resolution to labels. On large tissue one run takes long, so the search moves
@@ -65,9 +65,12 @@ leiden_on <- function(graph, run) {
   }
 }
 
-# For each spot, the share of its edges' weight that stays within its own label.
-neighbour_agreement <- function(labels, graph) {
-  call_core("neighbour_agreement", graph = graph, labels = as.integer(labels), run = single_thread)
+# For each spot, the share of its edges' weight that stays within its own label. A spot without
+# edges gets `alone`.
+neighbour_agreement <- function(labels, graph, run, alone = 0) {
+  call_core(
+    "neighbour_agreement", graph = graph, labels = as.integer(labels), alone = alone, run = run
+  )
 }
 
 # Each spot takes the commonest label among itself and its nearest in space. A tie keeps the spot's

@@ -81,9 +81,9 @@ principal_scores <- function(study, values, rank, run, penalty = list()) {
 }
 
 # A graph's mean degree, relative to that of six nearest neighbours.
-typical_weight <- function(graph) max(sum(graph@x) / nrow(graph) / tuning$neighbours, 1e-12)
+typical_weight <- function(graph) max(total_weight(graph) / nrow(graph) / tuning$neighbours, 1e-12)
 
 # A penalty that smooths as much on any graph as `strength` does on six nearest neighbours.
 standard_penalty <- function(graph, strength = 1) {
-  penalty_term(graph, strength / typical_weight(graph))
+  penalty_term(graph, if (strength > 0) strength / typical_weight(graph) else 0)
 }

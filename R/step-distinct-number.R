@@ -26,7 +26,7 @@ distinct_scores <- function(ladder, pictures, levels, graph, run) {
   best <- which.max(score)
   labels <- examples[[best]]
   is_clear <- stability[[best]] >= tuning$distinct_agreement &&
-    coherence(list(labels), graph) >= tuning$distinct_coherence
+    coherence(list(labels), graph, run) >= tuning$distinct_coherence
   if (!is_clear) {
     return(NULL)
   }
@@ -49,7 +49,7 @@ share_of_domains <- function(labels, points) {
 # `labels` are those of the `ladder`'s spots.
 pattern_left <- function(pictures, ladder, labels, run) {
   if (is.null(pictures$along)) {
-    return(1 - explained_shares(ladder$points, list(labels)))
+    return(1 - explained_shares(ladder$points, list(labels), run))
   }
   known <- list(points = ladder$points, labels = labels)
   labels <- number_by_size(

@@ -28,10 +28,10 @@ distinct_trial <- function(pictures, k, run) {
 # a fine picture a spare cluster goes to a thin structure, or else to a scattered cell type.
 try_picture <- function(pictures, i, k, run) {
   bases <- draw_bases(pictures, i, k, tuning$trial_bases, run)
-  cohesions <- cohesion(bases, pictures$graph)
+  cohesions <- cohesion(bases, pictures$graph, run)
   best <- utils::head(order(-vapply(cohesions, mean, numeric(1))), tuning$trial_bases / 3)
   pairs <- utils::combn(best, 2)
-  coherent <- mean(coherence(bases[best], pictures$graph))
+  coherent <- mean(coherence(bases[best], pictures$graph, run))
   agreement <- mean(base_agreement(bases, pairs[1, ], pairs[2, ], run))
   loosest <- stats::median(vapply(cohesions[best], min, numeric(1)))
   holds <- coherent >= tuning$distinct_coherence & loosest >= tuning$least_cohesion
@@ -47,7 +47,8 @@ cleanest_picture <- function(pictures, finest, labels, run) {
   merit <- function(i) {
     points <- picture_at(pictures, i, run)
     found <- discriminate(points, list(points = points, labels = labels), NULL, run)$labels
-    coherence(list(found), pictures$graph) + min(group_means(cbind(+(found == labels)), labels))
+    kept <- group_means(cbind(+(found == labels)), labels)
+    coherence(list(found), pictures$graph, run) + min(kept)
   }
   candidates <- seq(finest, pictures$middle)
   candidates[[which.max(vapply(candidates, merit, numeric(1)))]]

@@ -11,8 +11,8 @@ learn_encoder <- function(study, views, graph, run) {
   most <- if (n_spots(study) >= tuning$wide_spots) tuning$most_rank else tuning$rank
   reduce <- \(view) reduce_view(study, view, most, run, standard_penalty(graph, batch_trust(view)))
   reduced <- lapply(views, reduce)
-  rank <- max(vapply(reduced, \(view) useful_rank(view$scores, graph), numeric(1)))
-  weights <- pattern_weights(reduced, graph)
+  rank <- max(vapply(reduced, \(view) useful_rank(view$scores, graph, run), numeric(1)))
+  weights <- pattern_weights(reduced, graph, run)
   parts <- Map(
     \(view, reduced) modality_parts(study, view, reduced, rank, graph, run), views, reduced
   )
@@ -55,15 +55,15 @@ join_parts <- function(study, parts, weights, rank, graph, run) {
 }
 
 # As many components as hold most of the pattern in space: more where there are many regions.
-useful_rank <- function(scores, graph) {
+useful_rank <- function(scores, graph, run) {
   if (ncol(scores) <= tuning$rank) {
     return(tuning$rank)
   }
-  moran <- autocorrelation(scores, graph)
+  moran <- autocorrelation(scores, graph, run)
   # The last components show how smooth noise is, once the loadings have sought smoothness.
   chance <- 2 * mean(utils::tail(moran, tuning$noise_components))
   chance <- min(max(chance, tuning$chance_moran[[1]]), tuning$chance_moran[[2]])
-  pattern <- pmax(moran - chance, 0) * colMeans(scores^2)
+  pattern <- pmax(moran - chance, 0) * mean_squares(scores)
   max(tuning$rank, sum(cumsum(pattern) < tuning$rank_share * sum(pattern)))
 }
 
@@ -71,7 +71,8 @@ modality_parts <- function(study, view, reduced, rank, graph, run) {
   scores <- first_columns(reduced$scores, rank)
   loadings <- first_columns(reduced$loadings, rank) / reduced$scale
   plain <- list(modality = view$name, loadings = loadings)
-  tempered <- c(plain, list(temper = learn_temper(scores[view$sizes > 0, , drop = FALSE])))
+  measured <- even_sample(which(view$sizes > 0, useNames = FALSE), tuning$unit_spots)
+  tempered <- c(plain, list(temper = learn_temper(take_rows(scores, measured), run)))
   tempered <- with_scores(tempered, scores, view, run)
   if (!view$recipe %in% count_recipes && !is_mixture(study$modalities[[view$name]])) {
     return(list(tempered, with_scores(plain, scores, view, run)))
@@ -108,13 +109,11 @@ is_mixture <- function(modality) {
   length(modality$raw$oddities$negative) == 0 && all(totals == 0 | abs(totals - 1) < 1e-3)
 }
 
-learn_temper <- function(scores) {
-  scores <- sample_rows(scores, tuning$unit_spots)
-  centres <- apply(scores, 2, stats::median)
-  # The floor is for components that are zero in most spots. A few outliers must not raise it.
-  clipped_size <- \(x) sqrt(mean(pmin(x^2, stats::quantile(x^2, 0.995, type = 1))))
-  spreads <- pmax(apply(scores, 2, stats::mad), 0.25 * apply(scores, 2, clipped_size), 1e-6)
-  list(centres = centres, widths = tuning$temper_width * spreads, radial = tuning$temper_radial)
+learn_temper <- function(scores, run) {
+  call_core(
+    "learn_temper",
+    scores = scores, width = tuning$temper_width, radial = tuning$temper_radial, run = run
+  )
 }
 
 # The part with its `centres`, and with the `scores` that it gives the spots it was learned on.
@@ -134,7 +133,7 @@ with_scores <- function(part, scores, view, run, pool = list()) {
 }
 
 # The scores of any spots, whose `views` are named as the fit's `records`. With a `penalty` they are
-# smoothed, and stay in the core: see as_kept().
+# smoothed, and stay in the core: see new_kept().
 encode_spots <- function(parts, records, study, views, graph, run, penalty = NULL) {
   for_spots <- function(part) {
     view <- views[[match(part$modality, names(records))]]
@@ -164,5 +163,6 @@ encode_spots <- function(parts, records, study, views, graph, run, penalty = NUL
     parts = lapply(parts, for_spots), gaps = as_gaps(empty_spots(views), graph),
     penalty = penalty %||% list(), keep = !is.null(penalty), run = run
   )
-  as_kept(scores, c(n_spots(study), ncol(parts[[1]]$rotation)), run)
+  dim <- c(n_spots(study), ncol(parts[[1]]$rotation))
+  if (is.null(penalty)) scores else new_kept(scores, dim, run)
 }

@@ -9,7 +9,7 @@ graded_scores <- function(ladders, pictures, levels, run) {
   across <- \(pictures) level_stability(bases, levels, pictures * (per_picture + 1), run)
   stability <- (across(1) + across(2)) / 2
   examples <- utils::head(middle$bases, tuning$ladder_bases * length(levels))
-  explained <- rowMeans(matrix(explained_shares(middle$points, examples), length(levels)))
+  explained <- rowMeans(matrix(explained_shares(middle$points, examples, run), length(levels)))
   list(
     score = nearness_to_best(levels, number_merits(levels, explained, stability)),
     stability = stability, left = 1 - explained[[length(levels)]]

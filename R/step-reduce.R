@@ -25,20 +25,20 @@ follows_depth <- function(component, depth) {
 
 # A prior weight for each reduced view. Views count alike once a good tenth of their variance is
 # spatial pattern, and hardly at all without one, as with noise or shuffled spots.
-view_priors <- function(reduced, graph) {
-  shares <- pattern_shares(reduced, graph)
+view_priors <- function(reduced, graph, run) {
+  shares <- pattern_shares(reduced, graph, run)
   proportions(shares^2 / (shares^2 + tuning$clear_pattern^2))
 }
 
 # Weights under which the views' patterns count alike. Smoothing leaves only pattern, so with equal
 # weights the smoothest view would decide. A view without a pattern must not be blown up to one.
-pattern_weights <- function(reduced, graph) {
-  shares <- pattern_shares(reduced, graph)
+pattern_weights <- function(reduced, graph, run) {
+  shares <- pattern_shares(reduced, graph, run)
   proportions(shares^3 / (shares^4 + tuning$clear_pattern^4))
 }
 
 # The share of each reduced view's variance that neighbours have in common.
-pattern_shares <- function(reduced, graph) {
+pattern_shares <- function(reduced, graph, run) {
   if (length(reduced) == 1) {
     return(rlang::set_names(1, names(reduced)))
   }
@@ -46,7 +46,7 @@ pattern_shares <- function(reduced, graph) {
   graph <- sub_graph(graph, spots)
   share <- function(view) {
     scores <- take_rows(view$scores, spots)
-    max(sum(autocorrelation(scores, graph) * colMeans(scores^2)), 1e-3)
+    max(sum(autocorrelation(scores, graph, run) * mean_squares(scores)), 1e-3)
   }
   vapply(reduced, share, numeric(1))
 }

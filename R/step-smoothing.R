@@ -7,14 +7,12 @@ smoothing_unit <- function(scores, graph, run) {
   spots <- patch_sample(nrow(graph), tuning$unit_spots)
   graph <- sub_graph(graph, spots)
   scores <- centre_columns(first_columns(take_rows(scores, spots), tuning$unit_rank))
-  scores <- scores * rep(reciprocal(sqrt(colMeans(scores^2))), each = nrow(scores))
-  # The smoother's trace comes from random signs.
+  scores <- scores * rep(reciprocal(sqrt(mean_squares(scores))), each = nrow(scores))
   signs <- random_signs(length(spots), 16)
   both <- cbind(scores, signs)
-  own <- seq_len(ncol(scores))
   error <- function(log_strength) {
-    smoothed <- smooth_over(both, standard_penalty(graph, 2^log_strength), run, exact = TRUE)
-    mean((scores - smoothed[, own])^2) / max(1 - mean(signs * smoothed[, -own]), 1e-9)^2
+    penalty <- standard_penalty(graph, 2^log_strength)
+    call_core("smoothing_error", values = both, probes = ncol(signs), penalty = penalty, run = run)
   }
   # Rounded, so that rounding elsewhere can't move it.
   2^(round(4 * stats::optimize(error, c(-8, 2), tol = 0.25)$minimum) / 4) / typical_weight(graph)

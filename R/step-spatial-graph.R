@@ -42,13 +42,20 @@ spatial_graph <- function(x, method = c("knn", "mutual_knn", "radius", "delaunay
   graph_in_input_order(graph, study, run)
 }
 
-# `method` is one of spatial_graph()'s, or "distances", "closeness" or "information".
-neighbour_graph <- function(study, method, run, k = tuning$neighbours, radius = NULL) {
+# `method` is one of spatial_graph()'s, or "distances", "closeness" or "information". With `keep`
+# the graph stays in the core: see new_kept().
+neighbour_graph <- function(study, method, run, k = tuning$neighbours, radius = NULL,
+                            keep = FALSE) {
   size <- switch(method, radius = list(radius = radius), delaunay = list(), list(k = k))
-  as_graph(call_core(
+  graph <- call_core(
     "spatial_graph",
-    coords = study$coords, sample = study$sample, edges = c(list(kind = method), size), run = run
-  ))
+    coords = study$coords, sample = study$sample, edges = c(list(kind = method), size),
+    keep = keep, run = run
+  )
+  if (!keep) {
+    return(as_graph(graph))
+  }
+  new_kept(graph$pointer, rep(nrow(study$coords), 2), run, weight = graph$weight)
 }
 
 # The user's graph, or else the method's own.

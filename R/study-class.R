@@ -39,10 +39,7 @@ is_cohort_study <- function(study) inherits(study, "cantons_cohort_study")
 n_spots <- function(study) length(study$spots)
 
 # A vector or matrix over the study's spots, as one over the input's, with NA for the rest.
-in_input_order <- function(values, study) {
-  rows <- study_rows(study)
-  if (length(dim(values)) == 2) values[rows, , drop = FALSE] else values[rows]
-}
+in_input_order <- function(values, study) take_rows(values, study_rows(study))
 
 # Each input spot's place in the study, or NA.
 study_rows <- function(study) {

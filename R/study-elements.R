@@ -27,6 +27,7 @@ map_elements <- function(survey, fun, ..., among = seq_along(survey$cohort$secti
 
 run_on_element <- function(section, task, fun, run, ...) {
   run <- do.call(new_run, run)
+  local_serial_blas()
   tissue <- read_element_tissue(section, task$name, task$request)
   # The first element's names hold, whatever this one calls its assays.
   tissue$reading <- task$reading %||% tissue$reading

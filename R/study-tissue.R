@@ -120,7 +120,7 @@ name_spots <- function(tissue, flagged) {
 
 check_placed <- function(tissue) {
   coords <- tissue$coords
-  unplaced <- !is.finite(rowSums(coords))
+  unplaced <- if (!is.finite(sum(coords))) !is.finite(rowSums(coords))
   if (any(unplaced)) {
     abort_cantons(
       c(
@@ -132,7 +132,9 @@ check_placed <- function(tissue) {
       "coords"
     )
   }
-  if (nrow(coords) > 1 && all(t(coords) == coords[1, ])) {
+  is_one_place <- \(rows) all(t(coords[rows, , drop = FALSE]) == coords[1, ])
+  # The last spot nearly always settles it.
+  if (nrow(coords) > 1 && is_one_place(nrow(coords)) && is_one_place(TRUE)) {
     abort_cantons(
       c("All spots are at one position.", i = "Pass their true positions in {.arg coords}."),
       "coords"
@@ -141,7 +143,7 @@ check_placed <- function(tissue) {
 }
 
 fitted_groups <- function(group, tissue, arg) {
-  group <- drop_levels(group[tissue$fitted])
+  group <- drop_levels(take_rows(group, tissue$fitted))
   if (anyNA(group)) {
     abort_cantons(
       c(

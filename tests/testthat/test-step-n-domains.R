@@ -77,5 +77,5 @@ test_that("the share that clusters explain is that of a linear model", {
   labels <- rep(c(1L, 2L, 4L), c(50, 90, 60))
   residuals <- stats::lm(points ~ factor(labels))$residuals
   expected <- 1 - sum(residuals^2) / sum(scale(points, scale = FALSE)^2)
-  expect_equal(explained_shares(points, list(labels)), expected)
+  expect_equal(explained_shares(points, list(labels), new_run()), expected)
 })

@@ -4,6 +4,7 @@
 //! runs the job off R's thread, and `output` copies the result back. The jobs never touch R.
 
 mod arguments;
+mod blas;
 mod jobs;
 mod memory;
 mod output;
@@ -45,7 +46,14 @@ fn rust_run(
     result
 }
 
+// Returns the number that was in force. It is no job, since it must run on R's own thread.
+#[extendr]
+fn rust_blas_threads(threads: i32) -> i32 {
+    blas::set_threads(threads).unwrap_or(1)
+}
+
 extendr_module! {
     mod cantons;
+    fn rust_blas_threads;
     fn rust_run;
 }

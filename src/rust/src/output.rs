@@ -13,6 +13,7 @@ use rayon::prelude::*;
 use rayon::ThreadPool;
 
 use crate::memory::advise_huge_pages;
+use crate::value::Kept;
 
 pub enum Output {
     Flag(bool),
@@ -21,8 +22,7 @@ pub enum Output {
     Indices(Vec<u32>),
     Matrix(Array2<f64>),
     Block(Block),
-    /// It stays in the core, and R gets a pointer that later jobs take for a matrix.
-    Kept(Arc<Block>),
+    Kept(Kept),
     /// Some rows, which go to R without a copy of their own.
     Rows(Arc<Block>, Vec<usize>),
     /// Its rows become the columns of a dgCMatrix, whose slots R receives.
@@ -82,7 +82,7 @@ impl Output {
             Self::Matrix(values) => rows_of(values.view(), values.nrows(), |i| i, pool),
             Self::Block(block) => rows_of(block.view(), block.rows(), |i| i, pool),
             Self::Rows(block, rows) => rows_of(block.view(), rows.len(), |i| rows[i], pool),
-            Self::Kept(block) => ExternalPtr::new(block).into(),
+            Self::Kept(kept) => ExternalPtr::new(kept).into(),
             Self::Sparse(sparse) => list!(
                 p = vector(sparse.indptr().raw_storage(), |start| start as i32),
                 i = vector(sparse.indices(), |index| index as i32),

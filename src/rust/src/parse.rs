@@ -9,7 +9,7 @@ use std::sync::Arc;
 use cantons_core::Block;
 use faer::MatRef;
 
-use crate::value::Value;
+use crate::value::{Kept, Value};
 
 /// What was wrong, after the keys that lead to it.
 pub type Parsed<T> = Result<T, String>;
@@ -164,7 +164,7 @@ impl<'a> Parse<'a> for Block {
 impl<'a> Parse<'a> for Cow<'a, Block> {
     fn parse(value: &'a Value<'a>) -> Parsed<Self> {
         match value {
-            Value::Kept(block) => Ok(Cow::Borrowed(block)),
+            Value::Kept(Kept::Block(block)) => Ok(Cow::Borrowed(block)),
             value => Parse::parse(value).map(Block::from_mat).map(Cow::Owned),
         }
     }
@@ -173,7 +173,7 @@ impl<'a> Parse<'a> for Cow<'a, Block> {
 impl<'a> Parse<'a> for Arc<Block> {
     fn parse(value: &'a Value<'a>) -> Parsed<Self> {
         match value {
-            Value::Kept(block) => Ok(Arc::clone(block)),
+            Value::Kept(Kept::Block(block)) => Ok(Arc::clone(block)),
             value => Block::parse(value).map(Arc::new),
         }
     }

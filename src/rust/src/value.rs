@@ -6,15 +6,22 @@ use std::sync::Arc;
 
 use cantons_core::matrix::OwnedColumns;
 
-use cantons_core::{Block, Error, Result};
+use cantons_core::{Block, Error, Result, Sparse};
 use extendr_api::{Conversions, ExternalPtr, Function, Rinternals, Robj, Rtype, Types};
+
+/// What a job has left in the core for later ones. R holds a pointer to it.
+#[derive(Debug)]
+pub enum Kept {
+    Block(Arc<Block>),
+    Graph(Sparse),
+}
 
 /// R's objects, with lists taken apart. R frees none of them while they are held here.
 pub enum Held {
     Vector(Robj),
     List(Vec<(String, Held)>),
     Function(usize),
-    Kept(ExternalPtr<Arc<Block>>),
+    Kept(ExternalPtr<Kept>),
 }
 
 impl Held {
@@ -40,7 +47,7 @@ impl Held {
             Self::List(items) => Value::List(
                 items.iter().map(|(name, item)| (name.as_str(), item.borrow(request))).collect(),
             ),
-            Self::Kept(block) => Value::Kept(block),
+            Self::Kept(kept) => Value::Kept(kept),
             Self::Function(id) => Value::Reader(Reader { id: *id, request }),
         }
     }
@@ -74,8 +81,7 @@ pub enum Value<'a> {
     Text(&'a str),
     List(Vec<(&'a str, Value<'a>)>),
     Reader(Reader<'a>),
-    /// What an earlier job has left in the core.
-    Kept(&'a Arc<Block>),
+    Kept(&'a Kept),
     Other,
 }
 

@@ -43,25 +43,43 @@ pub fn from_rows(
     run: &Run,
     fill: impl Fn(usize, &mut Vec<(u32, f32)>) + Sync,
 ) -> Result<Sparse> {
-    let build = |rows: &Range<usize>| {
-        let (mut lengths, mut piece, mut row) = (Vec::new(), Vec::new(), Vec::new());
-        for i in rows.clone() {
-            fill(i, &mut row);
+    let (mut starts, task_rows) = (vec![0; rows + 1], (rows / 64).clamp(64, 2048));
+    let build = |(task, lengths): (usize, &mut [usize])| {
+        run.check()?;
+        let (mut piece, mut row, n_rows) = (Vec::new(), Vec::new(), lengths.len());
+        for (done, length) in lengths.iter_mut().enumerate() {
+            fill(task * task_rows + done, &mut row);
             row.sort_unstable_by_key(|entry| entry.0);
-            lengths.push(row.len());
+            *length = row.len();
+            if done == 32 {
+                piece.reserve_exact(piece.len() * (n_rows - done) / 30);
+            }
             piece.append(&mut row);
         }
-        Ok((lengths, piece))
+        Ok(piece)
     };
-    let (mut starts, mut columns, mut values) = (vec![0], Vec::new(), Vec::new());
-    run.reduce(&ranges(rows, (rows / 64).clamp(64, 2048)), build, |(lengths, piece)| {
-        for length in lengths {
-            starts.push(starts[starts.len() - 1] + length);
+    let pieces: Vec<Vec<(u32, f32)>> =
+        starts[1..].par_chunks_mut(task_rows).enumerate().map(build).collect::<Result<_>>()?;
+    (0..rows).for_each(|i| starts[i + 1] += starts[i]);
+
+    // Also in parallel, since first touching fresh memory costs more than filling it.
+    let (mut columns, mut values) = (vec![0; starts[rows]], vec![0.0; starts[rows]]);
+    let targets: Vec<_> = split_rows(&mut columns, &mut values, pieces.iter().map(Vec::len)).collect();
+    targets.into_par_iter().zip(pieces).for_each(|((columns, values), piece)| {
+        for ((column, value), entry) in columns.iter_mut().zip(values).zip(piece) {
+            (*column, *value) = entry;
         }
-        columns.extend(piece.iter().map(|entry| entry.0));
-        values.extend(piece.iter().map(|entry| entry.1));
-    })?;
+    });
     from_parts(cols, starts, columns, values)
+}
+
+/// A matrix's storage in consecutive pieces of the given `lengths`.
+pub(crate) fn split_rows<'a>(
+    mut columns: &'a mut [u32],
+    mut values: &'a mut [f32],
+    lengths: impl Iterator<Item = usize>,
+) -> impl Iterator<Item = (&'a mut [u32], &'a mut [f32])> {
+    lengths.map_while(move |n| columns.split_off_mut(..n).zip(values.split_off_mut(..n)))
 }
 
 pub fn select_rows(matrix: &Sparse, rows: &[usize]) -> Result<Sparse> {

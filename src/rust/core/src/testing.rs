@@ -46,7 +46,7 @@ pub fn one_section(points: Vec<[f64; 3]>) -> Positions {
 pub fn random_graph(n: usize, seed: u64) -> Sparse {
     let run = Run::new(seed);
     let nearest = one_section(random_points(n, seed)).nearest(6, &run).unwrap();
-    Combine::Average.apply(&nearest, &run).unwrap()
+    Combine::Average.apply(nearest, &run).unwrap()
 }
 
 pub fn dense(matrix: &Sparse) -> Mat<f64> {

@@ -1,5 +1,7 @@
 //! Positions, graphs and penalties.
 
+use std::borrow::Cow;
+
 use cantons_core::graph::{fill_gaps, Positions};
 use cantons_core::solve::Laplacian;
 use cantons_core::{sparse, Block, Result, Sparse};
@@ -7,7 +9,7 @@ use faer::MatRef;
 use rayon::prelude::*;
 
 use crate::parse::{record, Indices, Parse, Parsed};
-use crate::value::Value;
+use crate::value::{Kept, Value};
 
 pub fn points(coords: MatRef<f64>) -> Vec<[f64; 3]> {
     let point =
@@ -25,33 +27,61 @@ record! {
     Slots<'a> { p: &'a [i32], i: &'a [i32], x: &'a [f64] }
 }
 
-impl Slots<'_> {
-    /// A square matrix, whose columns become rows.
-    pub fn graph(self) -> Result<Sparse> {
-        self.scaled_graph(1.0)
+/// A square matrix. The columns of R's become rows.
+#[derive(Clone, Copy)]
+pub enum Graph<'a> {
+    Slots(Slots<'a>),
+    Kept(&'a Sparse),
+}
+
+impl<'a> Parse<'a> for Graph<'a> {
+    fn parse(value: &'a Value<'a>) -> Parsed<Self> {
+        match value {
+            Value::Kept(Kept::Graph(graph)) => Ok(Self::Kept(graph)),
+            value => Slots::parse(value).map(Self::Slots),
+        }
+    }
+}
+
+impl<'a> Graph<'a> {
+    pub fn graph(self) -> Result<Cow<'a, Sparse>> {
+        match self {
+            Self::Kept(graph) => Ok(Cow::Borrowed(graph)),
+            Self::Slots(_) => self.scaled(1.0).map(Cow::Owned),
+        }
     }
 
-    fn scaled_graph(self, factor: f64) -> Result<Sparse> {
-        let starts: Vec<usize> = self.p.iter().map(|&start| start as usize).collect();
-        let columns = self.i.par_iter().map(|&i| i as u32).collect();
-        let values = self.x.par_iter().map(|&x| (factor * x) as f32).collect();
+    fn scaled(self, factor: f64) -> Result<Sparse> {
+        fn copy<T: Copy + Sync, U: Send>(values: &[T], convert: impl Fn(T) -> U + Sync) -> Vec<U> {
+            values.par_iter().with_min_len(1 << 14).map(|&value| convert(value)).collect()
+        }
+        let (starts, columns, values) = match self {
+            Self::Slots(Slots { p, i, x }) => {
+                (copy(p, |p| p as usize), copy(i, |i| i as u32), copy(x, |x| (factor * x) as f32))
+            }
+            Self::Kept(graph) => (
+                copy(graph.indptr().raw_storage(), |p| p),
+                copy(graph.indices(), |i| i),
+                copy(graph.data(), |x| (factor * f64::from(x)) as f32),
+            ),
+        };
         sparse::from_parts(starts.len().saturating_sub(1), starts, columns, values)
     }
 }
 
 record! {
     /// Spots without counts, and the graph from which they are filled.
-    Gaps<'a> { empty: Indices<'a>, graph: Slots<'a> }
+    Gaps<'a> { empty: Indices<'a>, graph: Graph<'a> }
 }
 
 impl Gaps<'_> {
     pub fn fill(self, values: &mut Block) -> Result<()> {
-        fill_gaps(values, self.empty.places(), &self.graph.graph()?);
+        fill_gaps(values, self.empty.places(), &*self.graph.graph()?);
         Ok(())
     }
 }
 
-record!(Term<'a> { graph: Slots<'a>, weight: f64 });
+record!(Term<'a> { graph: Graph<'a>, weight: f64 });
 
 /// A weighted sum of graphs.
 pub struct Penalty<'a>(Vec<Term<'a>>);
@@ -66,7 +96,7 @@ impl Penalty<'_> {
     pub fn laplacian(&self, n_spots: usize) -> Result<Laplacian> {
         let mut total: Option<Sparse> = None;
         for term in &self.0 {
-            let graph = term.graph.scaled_graph(term.weight)?;
+            let graph = term.graph.scaled(term.weight)?;
             total = Some(if let Some(total) = total { &total + &graph } else { graph });
         }
         Ok(Laplacian::new(total.unwrap_or_else(|| Sparse::zero((n_spots, n_spots)))))

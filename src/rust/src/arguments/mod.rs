@@ -4,6 +4,6 @@ mod graph;
 mod modality;
 mod view;
 
-pub use graph::{points, positions, Gaps, Penalty, Slots};
+pub use graph::{points, positions, Gaps, Graph, Penalty};
 pub use modality::Modality;
 pub use view::{ModalityView, View};

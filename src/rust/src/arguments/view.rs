@@ -6,7 +6,7 @@ use cantons_core::matrix::{
 use cantons_core::{Block, Error, Result, Run};
 use faer::MatRef;
 
-use super::graph::Slots;
+use super::graph::Graph;
 use super::modality::Modality;
 use crate::parse::{kinds, record, words, Indices};
 
@@ -55,9 +55,9 @@ kinds! {
         "scores" => Scores { scores: Block },
         "factored" => Factored { scores: Block, loadings: Block },
         "pooled" => Pooled {
-            values: ModalityView<'a>, graph: Slots<'a>, depths: &'a [f64], share: f64, steps: usize,
+            values: ModalityView<'a>, graph: Graph<'a>, depths: &'a [f64], share: f64, steps: usize,
         },
-        "imputed" => Imputed { values: ModalityView<'a>, closeness: Slots<'a>, k: usize },
+        "imputed" => Imputed { values: ModalityView<'a>, closeness: Graph<'a>, k: usize },
     }
 }
 
@@ -83,12 +83,13 @@ impl View<'_> {
         match self {
             Self::Pooled { values, graph, depths, share, steps } => {
                 let values = values.operator(run)?;
-                let pooling = Pooling::new(depths, &graph.graph()?, share as f32, steps, run)?;
+                let graph = graph.graph()?;
+                let pooling = Pooling::new(depths, &graph, share as f32, steps);
                 work(&values, Some(&Pooled { counts: &values, pooling }))
             }
             Self::Imputed { values, closeness, k } => {
                 let values = values.operator(run)?;
-                work(&values, Some(&Imputed::new(&values, &closeness.graph()?, k, run)?))
+                work(&values, Some(&Imputed::new(&values, &*closeness.graph()?, k, run)?))
             }
             plain => work(&plain.operator(run)?, None),
         }

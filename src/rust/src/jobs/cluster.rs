@@ -4,7 +4,9 @@ use std::borrow::Cow;
 
 use cantons_core::cluster::{self, Bases};
 use cantons_core::{Block, Result, Run};
+use faer::MatRef;
 
+use crate::arguments::Graph;
 use crate::output::{named, Output};
 use crate::parse::{record, Indices};
 
@@ -56,4 +58,27 @@ record!(Discriminate<'a> { known: Block, labels: Indices<'a>, points: Cow<'a, Bl
 pub fn discriminate(job: Discriminate, _: &Run) -> Result<Output> {
     let verdicts = cluster::discriminate(&job.known, &job.labels.labels(), &job.points)?;
     Ok(named!(labels = verdicts.labels, margins = verdicts.margins))
+}
+
+record!(Labelled<'a> { graph: Graph<'a>, labels: Indices<'a>, alone: f64 });
+
+pub fn neighbour_agreement(job: Labelled, _: &Run) -> Result<Output> {
+    let (graph, labels) = (job.graph.graph()?, job.labels.labels());
+    Ok(cluster::neighbour_agreement(&graph, &labels, job.alone as f32).into())
+}
+
+record!(Edges<'a> { bases: Vec<Indices<'a>>, graph: Graph<'a>, size: usize });
+
+pub fn edge_counts(job: Edges, _: &Run) -> Result<Output> {
+    let counts = cluster::edge_counts(&labels(job.bases), &*job.graph.graph()?, job.size);
+    let named = |counts: cluster::EdgeCounts| {
+        named!(spots = counts.spots, edges = counts.edges, inside = counts.inside)
+    };
+    Ok(counts.into_iter().map(named).collect())
+}
+
+record!(Explain<'a> { points: MatRef<'a, f64>, bases: Vec<Indices<'a>> });
+
+pub fn explained_shares(job: Explain, _: &Run) -> Result<Output> {
+    Ok(cluster::explained_shares(job.points, &labels(job.bases)).into())
 }

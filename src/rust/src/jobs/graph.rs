@@ -3,11 +3,11 @@
 use cantons_core::graph::{self, Combine};
 use cantons_core::{sparse, Block, Error, Result, Run, Sparse};
 use faer::MatRef;
-use rayon::prelude::*;
 
-use crate::arguments::{points, positions, Gaps, Penalty, Slots};
-use crate::output::Output;
+use crate::arguments::{points, positions, Gaps, Penalty, Graph};
+use crate::output::{named, Output};
 use crate::parse::{kinds, record, words, Indices};
+use crate::value::Kept;
 
 fn for_r(graph: Sparse) -> Result<Output> {
     if i32::try_from(graph.nnz()).is_err() {
@@ -36,14 +36,15 @@ kinds! {
         "delaunay" => Delaunay {},
     }
 }
-record!(Spatial<'a> { coords: MatRef<'a, f64>, sample: Indices<'a>, edges: Edges });
+record!(Spatial<'a> { coords: MatRef<'a, f64>, sample: Indices<'a>, edges: Edges, keep: bool });
 
+/// A graph that the core is to `keep` comes with the sum of its weights.
 pub fn spatial_graph(job: Spatial, run: &Run) -> Result<Output> {
     let positions = positions(job.coords, job.sample);
     let nearest = |k| positions.nearest(k, run);
-    for_r(match job.edges {
-        Edges::Nearest { k } => Combine::Average.apply(&nearest(k)?, run)?,
-        Edges::Mutual { k } => Combine::Mutual.apply(&nearest(k)?, run)?,
+    let graph = match job.edges {
+        Edges::Nearest { k } => Combine::Average.apply(nearest(k)?, run)?,
+        Edges::Mutual { k } => Combine::Mutual.apply(nearest(k)?, run)?,
         Edges::Shared { k } => graph::shared_neighbours(&nearest(k)?, k + 1, run)?,
         Edges::Distances { k } => nearest(k)?,
         Edges::Closeness { k } => graph::closeness(&nearest(k)?),
@@ -53,17 +54,22 @@ pub fn spatial_graph(job: Spatial, run: &Run) -> Result<Output> {
         }
         Edges::Radius { radius } => positions.within(radius, run)?,
         Edges::Delaunay {} => positions.delaunay(run)?,
-    })
+    };
+    if !job.keep {
+        return for_r(graph);
+    }
+    let weight: f64 = sparse::row_sums(&graph).into_iter().map(f64::from).sum();
+    Ok(named!(pointer = Output::Kept(Kept::Graph(graph)), weight = weight))
 }
 
 record! {
-    Grain<'a> { coords: MatRef<'a, f64>, sample: Indices<'a>, graph: Slots<'a>, field: Block, k: usize }
+    Grain<'a> { coords: MatRef<'a, f64>, sample: Indices<'a>, graph: Graph<'a>, field: Block, k: usize }
 }
 
 pub fn grain_graph(job: Grain, run: &Run) -> Result<Output> {
     let (positions, graph) = (positions(job.coords, job.sample), job.graph.graph()?);
     let neighbours = graph::grain_neighbours(&positions, &graph, &job.field, job.k, run)?;
-    for_r(Combine::Average.apply(&neighbours, run)?)
+    for_r(Combine::Average.apply(neighbours, run)?)
 }
 
 record!(Similar { points: Block, k: usize });
@@ -75,7 +81,7 @@ pub fn expression_neighbours(job: Similar, run: &Run) -> Result<Output> {
 words!(Weighting { "shared" => Shared, "mutual" => Mutual, "average" => Average });
 record! {
     Adaptive<'a> {
-        distances: Slots<'a>,
+        distances: Graph<'a>,
         k: usize,
         /// NULL keeps every neighbour.
         sigma: Option<f64>,
@@ -84,35 +90,22 @@ record! {
 }
 
 pub fn adaptive_graph(job: Adaptive, run: &Run) -> Result<Output> {
-    let mut neighbours = job.distances.graph()?;
+    let mut neighbours = job.distances.graph()?.into_owned();
     if let Some(sigma) = job.sigma {
         neighbours = graph::adaptive_weights(&neighbours, sigma, run)?;
     }
     for_r(match job.weighting {
         Weighting::Shared => graph::shared_neighbours(&neighbours, job.k, run)?,
         Weighting::Mutual => Combine::Mutual.weighted(&neighbours, run)?,
-        Weighting::Average => Combine::Average.apply(&neighbours, run)?,
+        Weighting::Average => Combine::Average.apply(neighbours, run)?,
     })
 }
 
-record!(Labelled<'a> { graph: Slots<'a>, labels: &'a [i32] });
-
-/// The share of each spot's edges, by weight, that lead to its own label. Zero if it has none.
-pub fn neighbour_agreement(Labelled { graph, labels }: Labelled, _: &Run) -> Result<Output> {
-    let of_spot = |(ends, own): (&[i32], &i32)| {
-        let edges = ends[0] as usize..ends[1] as usize;
-        let agrees = |&edge: &usize| labels[graph.i[edge] as usize] == *own;
-        let within: f64 = edges.clone().filter(agrees).map(|edge| graph.x[edge]).sum();
-        within / graph.x[edges].iter().sum::<f64>().max(f64::MIN_POSITIVE)
-    };
-    Ok(graph.p.par_windows(2).zip(labels).map(of_spot).collect::<Vec<f64>>().into())
-}
-
-record!(Renumber<'a> { graph: Slots<'a>, spots: Indices<'a>, n: usize });
+record!(Renumber<'a> { graph: Graph<'a>, spots: Indices<'a>, n: usize });
 
 /// A graph whose spots become numbers `spots` among `n`.
 pub fn renumber_graph(job: Renumber, run: &Run) -> Result<Output> {
-    for_r(sparse::renumber(&job.graph.graph()?, &job.spots.places(), job.n, run)?)
+    for_r(sparse::renumber(&*job.graph.graph()?, &job.spots.places(), job.n, run)?)
 }
 
 record! {
@@ -134,6 +127,21 @@ pub fn smooth(job: Smooth, run: &Run) -> Result<Output> {
         values = laplacian.solve(&shifts, values, run)?;
     }
     Ok(values.into())
+}
+
+record!(Validate<'a> { values: Block, probes: usize, penalty: Penalty<'a> });
+
+/// Generalised cross-validation of the smoother. The last `probes` columns are random signs, which
+/// give its trace.
+pub fn smoothing_error(job: Validate, run: &Run) -> Result<Output> {
+    let Validate { values, probes, penalty } = job;
+    let smoothed = penalty.laplacian(values.rows())?.smooth(values.clone(), run)?;
+    let (n, own) = (values.rows() as f64, values.cols() - probes);
+    let mut residuals = values.columns(0..own);
+    residuals.add_scaled(-1.0, &smoothed.columns(0..own));
+    let trace = values.columns(own..own + probes).dot(&smoothed.columns(own..own + probes));
+    let freedom = (1.0 - trace / n / probes as f64).max(1e-9);
+    Ok((residuals.dot(&residuals) / n / own as f64 / freedom.powi(2)).into())
 }
 
 record!(Fill<'a> { values: Block, gaps: Gaps<'a> });

@@ -41,7 +41,7 @@ pub fn features(job: Features, run: &Run) -> Result<Output> {
     let wanted = job.features.places();
     let columns = match job.view {
         View::Imputed { values, closeness, k } => {
-            Imputed::new(&values.operator(run)?, &closeness.graph()?, k, run)?.features(&wanted)
+            Imputed::new(&values.operator(run)?, &*closeness.graph()?, k, run)?.features(&wanted)
         }
         view => view.operator(run)?.select(&wanted),
     };

@@ -31,15 +31,15 @@ pub fn dispatch<'a>(job: &str, arguments: &'a Value<'a>, run: &Run) -> Parsed<Re
     jobs! {
         cluster::{kmeans, nearest_centres, gaussian_mixture, base_clusterings, consensus, agreement},
         draw::{paint, nearest_offsets},
-        cluster::{discriminate},
+        cluster::{discriminate, neighbour_agreement, edge_counts, explained_shares},
         factorize::{components, gram, gram_loadings, nmf, nmf_scores},
-        project::{project, encode},
+        project::{project, encode, learn_temper},
         geometry::{patches, contacts, border_distances},
         graph::{curve_order, spatial_graph, grain_graph, renumber_graph, smooth, fill_gaps},
-        graph::{expression_neighbours, adaptive_graph, neighbour_agreement},
+        graph::{expression_neighbours, adaptive_graph, smoothing_error},
         matrix::{summarize, features, take_rows},
         sample::{even_sample, patch_sample},
         smodel::{smodel, ensemble_weights},
-        stats::{sparkx, autocovariances, rank_sums, multinomial_loss, silhouette},
+        stats::{sparkx, autocovariances, moran, rank_sums, multinomial_loss, silhouette},
     }
 }

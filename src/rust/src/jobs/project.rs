@@ -6,8 +6,9 @@ use cantons_core::matrix::{self, Indexed, Pooling, Temper, Unpacked};
 use cantons_core::{Block, Result, Run};
 
 use crate::arguments::{Gaps, Penalty, View};
-use crate::output::Output;
+use crate::output::{named, Output};
 use crate::parse::record;
+use crate::value::Kept;
 
 record!(Project<'a> { view: View<'a>, loadings: Block });
 
@@ -19,7 +20,8 @@ fn scores(view: View, loadings: &Block, run: &Run) -> Result<Block> {
     if let View::Pooled { values, graph, depths, share, steps } = &view {
         let (source, transform) = (values.modality.source(), values.transform());
         if let Some(indexed) = Indexed::new(&source) {
-            let pooling = Pooling::new(depths, &graph.graph()?, *share as f32, *steps, run)?;
+            let graph = graph.graph()?;
+            let pooling = Pooling::new(depths, &graph, *share as f32, *steps);
             let counts = Unpacked::new(indexed, &transform, &values.scaling());
             return pooling.times(&counts, loadings, run);
         }
@@ -32,6 +34,13 @@ fn scores(view: View, loadings: &Block, run: &Run) -> Result<Block> {
 
 pub fn project(job: Project, run: &Run) -> Result<Output> {
     Ok(scores(job.view, &job.loadings, run)?.into())
+}
+
+record!(Outliers { scores: Block, width: f64, radial: f64 });
+
+pub fn learn_temper(job: Outliers, _: &Run) -> Result<Output> {
+    let temper = Temper::learn(&job.scores, job.width as f32, job.radial as f32);
+    Ok(named!(centres = temper.centres, widths = temper.widths, radial = job.radial))
 }
 
 record!(Tempering<'a> { centres: &'a [f64], widths: &'a [f64], radial: f64 });
@@ -78,5 +87,5 @@ pub fn encode(job: Encode, run: &Run) -> Result<Output> {
     job.gaps.map_or(Ok(()), |gaps| gaps.fill(&mut total))?;
     let smoothed =
         job.penalty.laplacian(total.rows())?.rough(true).reversible().smooth(total, run)?;
-    Ok(if job.keep { Output::Kept(Arc::new(smoothed)) } else { smoothed.into() })
+    Ok(if job.keep { Output::Kept(Kept::Block(Arc::new(smoothed))) } else { smoothed.into() })
 }

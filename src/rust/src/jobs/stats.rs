@@ -5,7 +5,7 @@ use cantons_core::{stats, Block, Error, Result, Run};
 use faer::MatRef;
 use ndarray::Array2;
 
-use crate::arguments::{Modality, ModalityView, Slots};
+use crate::arguments::{Modality, ModalityView, Graph};
 use crate::output::{named, Output};
 use crate::parse::{record, Indices};
 
@@ -18,7 +18,7 @@ pub fn sparkx(job: Sparkx, run: &Run) -> Result<Output> {
     Ok(named!(statistics = statistics, freedom = freedom))
 }
 
-record!(Autocovariances<'a> { values: ModalityView<'a>, graph: Slots<'a> });
+record!(Autocovariances<'a> { values: ModalityView<'a>, graph: Graph<'a> });
 
 /// Features × (covariance along edges, variance).
 pub fn autocovariances(job: Autocovariances, run: &Run) -> Result<Output> {
@@ -26,8 +26,14 @@ pub fn autocovariances(job: Autocovariances, run: &Run) -> Result<Output> {
     let Operator::Sparse { entries, offsets } = sparse.operator(run)? else {
         unreachable!("a sparse layout was asked for")
     };
-    let sums = stats::autocovariances(&entries, offsets.cols(), &job.graph.graph()?, run)?;
+    let sums = stats::autocovariances(&entries, offsets.cols(), &*job.graph.graph()?, run)?;
     Ok(Array2::from(sums).into())
+}
+
+record!(Moran<'a> { values: Block, graph: Graph<'a> });
+
+pub fn moran(job: Moran, _: &Run) -> Result<Output> {
+    Ok(stats::moran(job.values, &*job.graph.graph()?).into())
 }
 
 record! {

@@ -42,5 +42,5 @@ pub fn tissue_graph(n: usize) -> Sparse {
     let sections = vec![0; n];
     let ordered = curve_order(&points, &sections, &vec![1.0; n]).into_iter().map(|i| points[i]);
     let nearest = Positions::new(ordered.collect(), &sections).nearest(6, &run).unwrap();
-    Combine::Average.apply(&nearest, &run).unwrap()
+    Combine::Average.apply(nearest, &run).unwrap()
 }

@@ -11,15 +11,15 @@ use crate::{Block, Result, Run};
 /// Several labellings of the same spots, each counted from zero.
 pub type Clusterings = [Vec<u32>];
 
-fn n_clusters(labels: &[u32]) -> usize {
+pub(super) fn n_clusters(labels: &[u32]) -> usize {
     labels.iter().max().map_or(0, |&last| last as usize + 1)
 }
 
-/// The share of ordered pairs of spots that are together in both clusterings.
-fn together(a: &[u32], b: &[u32]) -> f64 {
-    let width = n_clusters(b);
-    let mut table = vec![0u32; n_clusters(a) * width];
-    a.iter().zip(b).for_each(|(&a, &b)| table[a as usize * width + b as usize] += 1);
+/// The share of ordered pairs of spots that are together in both clusterings, of `k` clusters at
+/// most.
+fn together(a: &[u32], b: &[u32], k: usize) -> f64 {
+    let mut table = vec![0u32; k * k];
+    a.iter().zip(b).for_each(|(&a, &b)| table[a as usize * k + b as usize] += 1);
     table.iter().map(|&count| (f64::from(count) / a.len() as f64).powi(2)).sum()
 }
 
@@ -30,15 +30,18 @@ fn adjusted(both: f64, a: f64, b: f64) -> f64 {
 
 /// The adjusted Rand index of each of the `pairs` of clusterings, on an even sample of spots.
 pub fn agreement(clusterings: &Clusterings, pairs: &[(usize, usize)]) -> Vec<f64> {
-    let spots = even_sample(clusterings[0].len(), 2000);
+    let mut spots = even_sample(clusterings[0].len(), 2000);
+    // Neighbours add to the same cell of a table, and each would wait for the last.
+    spots.sort_by_key(|spot| spot.reverse_bits());
     let sample = |labels: &Vec<u32>| {
         let labels: Vec<u32> = spots.iter().map(|&i| labels[i]).collect();
-        (together(&labels, &labels), labels)
+        let k = n_clusters(&labels);
+        (together(&labels, &labels, k), labels, k)
     };
     let samples: Vec<_> = clusterings.par_iter().map(sample).collect();
     let index = |&(a, b): &(usize, usize)| {
         let (a, b) = (&samples[a], &samples[b]);
-        adjusted(together(&a.1, &b.1), a.0, b.0)
+        adjusted(together(&a.1, &b.1, a.2.max(b.2)), a.0, b.0)
     };
     pairs.par_iter().map(index).collect()
 }
@@ -104,7 +107,7 @@ pub fn consensus(bases: &Clusterings, run: &Run) -> Result<Assignment> {
     unreachable!("the passes are bounded")
 }
 
-fn sizes(labels: &[u32], k: usize) -> Vec<f64> {
+pub(super) fn sizes(labels: &[u32], k: usize) -> Vec<f64> {
     let mut sizes = vec![0.0; k];
     labels.iter().for_each(|&label| sizes[label as usize] += 1.0);
     sizes

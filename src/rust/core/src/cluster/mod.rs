@@ -5,6 +5,7 @@ mod consensus;
 mod discriminant;
 mod kmeans;
 mod mixture;
+mod quality;
 mod tiles;
 
 pub use bases::{base_clusterings, Bases};
@@ -12,6 +13,7 @@ pub use consensus::{agreement, consensus, Clusterings};
 pub use discriminant::{discriminate, Verdicts};
 pub use kmeans::{kmeans, nearest_centres};
 pub use mixture::gaussian_mixture;
+pub use quality::{edge_counts, explained_shares, neighbour_agreement, EdgeCounts};
 
 /// A label for each spot, and how sure it is, from zero to one.
 pub struct Assignment {

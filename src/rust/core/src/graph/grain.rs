@@ -105,7 +105,7 @@ mod tests {
     fn edges_run_along_the_layers() {
         let (run, points) = (Run::new(0), random_points(2000, 1));
         let positions = one_section(points.clone());
-        let graph = Combine::Average.apply(&positions.nearest(6, &run).unwrap(), &run).unwrap();
+        let graph = Combine::Average.apply(positions.nearest(6, &run).unwrap(), &run).unwrap();
         let field = Block::from_fn(2000, 1, |i, _| points[i][1] as f32);
         let grain = grain_neighbours(&positions, &graph, &field, 6, &run).unwrap();
         let span = |axis: usize| {

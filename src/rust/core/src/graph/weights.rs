@@ -15,8 +15,9 @@ pub enum Combine {
 }
 
 impl Combine {
-    pub fn apply(self, neighbours: &Sparse, run: &Run) -> Result<Sparse> {
-        self.weighted(&neighbours.map(|_| 1.0), run)
+    pub fn apply(self, mut neighbours: Sparse, run: &Run) -> Result<Sparse> {
+        neighbours.data_mut().fill(1.0);
+        self.weighted(&neighbours, run)
     }
 
     /// Edges get the mean of their values in the two directions.
@@ -129,8 +130,8 @@ mod tests {
             let check = |graph: Result<Sparse>, expected: &dyn Fn(usize, usize) -> f64| {
                 assert_close(&dense(&graph.unwrap()), &Mat::from_fn(n, n, expected), 1e-6);
             };
-            check(Combine::Average.apply(&nearest, &run), &|i, j| (chosen[(i, j)] + chosen[(j, i)]) / 2.0);
-            check(Combine::Mutual.apply(&nearest, &run), &|i, j| chosen[(i, j)] * chosen[(j, i)]);
+            check(Combine::Average.apply(nearest.clone(), &run), &|i, j| (chosen[(i, j)] + chosen[(j, i)]) / 2.0);
+            check(Combine::Mutual.apply(nearest.clone(), &run), &|i, j| chosen[(i, j)] * chosen[(j, i)]);
             let sets = &chosen + Mat::<f64>::identity(n, n);
             let overlap = &sets * sets.transpose();
             check(shared_neighbours(&nearest, k + 1, &run), &|i, j| {

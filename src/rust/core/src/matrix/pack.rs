@@ -5,6 +5,7 @@ use std::sync::Mutex;
 
 use faer::MatRef;
 
+use super::transform::MOST_NODES;
 use super::{summarize, Column, Indexed, Operator, Source, Transform};
 use crate::simd::{add_scaled, vectorized, Lanes};
 use crate::{sparse, Block, Error, Result, Run};
@@ -76,7 +77,9 @@ impl<'a> Unpacked<'a> {
 
     pub(super) fn select_spots(&self, spots: &[usize]) -> Result<Operator> {
         let (n_features, offsets) = (self.source.source.n_features, self.packer.offsets.clone());
-        let (mut starts, mut columns, mut values) = (vec![0], Vec::new(), Vec::new());
+        let room = spots.len() * (self.source.typical_length() * 5 / 4 + MOST_NODES);
+        let (mut starts, mut columns, mut values) =
+            (vec![0], Vec::with_capacity(room), Vec::with_capacity(room));
         let mut scratch = Scratch::default();
         self.source.for_each(spots, |column| {
             columns.extend_from_slice(column.features);
@@ -179,11 +182,8 @@ impl<'a> Packer<'a> {
         }
         let n_entries = starts[source.n_spots];
         let (mut columns, mut values) = (vec![0u32; n_entries], vec![0f32; n_entries]);
-        let (mut columns_left, mut values_left) = (&mut columns[..], &mut values[..]);
-        let rows = starts.windows(2).map_while(|ends| {
-            let length = ends[1] - ends[0];
-            columns_left.split_off_mut(..length).zip(values_left.split_off_mut(..length))
-        });
+        let row_lengths = starts.windows(2).map(|ends| ends[1] - ends[0]);
+        let rows = sparse::split_rows(&mut columns, &mut values, row_lengths);
         let changed = AtomicBool::new(false);
         self.fill(source, rows, run, |(columns, values), column, scaled| {
             if scaled.len() != lengths[column.spot] as usize {

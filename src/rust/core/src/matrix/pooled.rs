@@ -15,35 +15,34 @@ use crate::{sparse, Block, Result, Run, Sparse};
 
 const TILE_SPOTS: usize = 8192;
 
-pub struct Pooling {
-    step: Sparse,
+pub struct Pooling<'a> {
+    graph: &'a Sparse,
+    depths: &'a [f64],
+    share: f32,
     steps: usize,
-    depths: Vec<f32>,
     tile_spots: usize,
 }
 
 pub struct Pooled<'a> {
     pub counts: &'a Operator,
-    pub pooling: Pooling,
+    pub pooling: Pooling<'a>,
 }
 
-impl Pooling {
+/// The pooling among the spots that one tile reaches.
+struct Tile {
+    spots: Vec<usize>,
+    /// The tile's own places among them.
+    own: Range<usize>,
+    step: Sparse,
+    steps: usize,
+    /// Pooled already.
+    depths: Block,
+}
+
+impl<'a> Pooling<'a> {
     /// At each of the `steps`, a spot takes `share` of its values from its neighbours in `graph`.
-    pub fn new(
-        depths: &[f64],
-        graph: &Sparse,
-        share: f32,
-        steps: usize,
-        run: &Run,
-    ) -> Result<Self> {
-        let degrees = sparse::row_sums(graph);
-        let step = sparse::from_rows(graph.shape(), run, |i, row| {
-            let others = sparse::entries(graph, i).filter(|edge| edge.0 != i && edge.1 > 0.0);
-            row.extend(others.map(|(j, weight)| (j as u32, share * weight / degrees[i])));
-            row.push((i as u32, 1.0 - share));
-        })?;
-        let depths = depths.iter().map(|&depth| depth as f32).collect();
-        Ok(Self { steps, depths, step, tile_spots: TILE_SPOTS })
+    pub fn new(depths: &'a [f64], graph: &'a Sparse, share: f32, steps: usize) -> Self {
+        Self { graph, depths, share, steps, tile_spots: TILE_SPOTS }
     }
 
     /// A tile and the spots that it draws on, in ascending order.
@@ -51,7 +50,7 @@ impl Pooling {
         let (mut border, mut front) = (BTreeSet::new(), tile.clone().collect::<Vec<_>>());
         for _ in 0..self.steps {
             let next =
-                front.iter().flat_map(|&i| sparse::entries(&self.step, i)).map(|edge| edge.0);
+                front.iter().flat_map(|&i| sparse::entries(self.graph, i)).map(|edge| edge.0);
             front = next.filter(|j| !tile.contains(j) && border.insert(*j)).collect();
         }
         let (before, after) = (border.range(..tile.start), border.range(tile.end..));
@@ -84,53 +83,60 @@ impl Pooling {
         run: &Run,
     ) -> Result<Block> {
         let result = Block::zeros(self.depths.len(), right.cols());
-        self.stack_tiles(result, run, |part, spots, tile| {
-            let first = spots.partition_point(|&spot| spot < tile.start);
-            part.panels(&counts_of(spots)?, run).times(first..first + tile.len(), right)
+        self.stack_tiles(result, run, |tile| {
+            tile.panels(&counts_of(&tile.spots)?, run).times(tile.own.clone(), right)
         })
     }
 
-    /// Stacks what `work` makes of each tile, given the pooling among the spots that the tile
-    /// reaches, those spots, and its own.
+    /// The outermost spots lack some edges, but only their unpooled values get as far as the tile.
+    fn tile(&self, own: Range<usize>, run: &Run) -> Result<Tile> {
+        let spots = self.reach(own.clone());
+        let graph = sparse::among(self.graph, &spots)?;
+        let step = sparse::from_rows(graph.shape(), run, |i, row| {
+            let scale = self.share / sparse::row(&graph, i).1.iter().sum::<f32>();
+            let others = sparse::entries(&graph, i).filter(|edge| edge.0 != i && edge.1 > 0.0);
+            let step = |(j, weight): (usize, f32)| (j as u32, scale * weight);
+            row.extend(others.clone().take_while(|edge| edge.0 < i).map(step));
+            row.push((i as u32, 1.0 - self.share));
+            row.extend(others.skip_while(|edge| edge.0 < i).map(step));
+        })?;
+        let depths = Block::from_fn(spots.len(), 1, |i, _| self.depths[spots[i]] as f32);
+        let (first, steps) = (spots.partition_point(|&spot| spot < own.start), self.steps);
+        let depths = pool(depths, &step, steps);
+        Ok(Tile { spots, own: first..first + own.len(), step, steps, depths })
+    }
+
+    /// Stacks what `work` makes of each tile.
     fn stack_tiles(
         &self,
         mut result: Block,
         run: &Run,
-        work: impl Fn(&Self, &[usize], &Range<usize>) -> Result<Block> + Sync,
+        work: impl Fn(&Tile) -> Result<Block> + Sync,
     ) -> Result<Block> {
-        let tiles = self.tiles();
-        let of_tile = |tile: &Range<usize>| {
-            let spots = self.reach(tile.clone());
-            if tiles.len() == 1 {
-                return work(self, &spots, tile);
-            }
-            let step = sparse::among(&self.step, &spots)?;
-            let depths = spots.iter().map(|&spot| self.depths[spot]).collect();
-            work(&Self { step, depths, ..*self }, &spots, tile)
-        };
+        let of_tile = |own: &Range<usize>| work(&self.tile(own.clone(), run)?);
         let mut filled = 0;
-        run.reduce(&tiles, of_tile, |rows| {
+        run.reduce(&self.tiles(), of_tile, |rows| {
             result.set_rows(filled, &rows);
             filled += rows.rows();
             run.note_progress(filled, result.rows());
         })?;
         Ok(result)
     }
+}
 
+impl Tile {
     fn panels<'b>(
         &'b self,
         counts: &'b Operator,
         run: &'b Run,
     ) -> Panels<'b, impl Fn(Range<usize>, Block) -> Result<Block> + 'b> {
-        let depths = Block::from_fn(self.depths.len(), 1, |i, _| self.depths[i]);
-        let depths = pool(depths, &self.step, self.steps);
         let derive = move |_, counts| {
             run.check()?;
             let mut pooled = pool(counts, &self.step, self.steps);
             let width = pooled.width();
             pooled.tasks_mut().for_each(|(rows, lanes)| {
                 vectorized!(for (i, row) in rows.zip(lanes.chunks_exact_mut(width)) {
-                    let inverse = 1.0 / depths.row(i)[0].max(1e-12);
+                    let inverse = 1.0 / self.depths.row(i)[0].max(1e-12);
                     for counts in row {
                         *counts = (*counts * inverse).map(f32::sqrt);
                     }
@@ -158,11 +164,11 @@ impl Derived for Pooled<'_> {
 
     fn rows(&self, spots: &[usize], run: &Run) -> Result<Block> {
         let result = Block::zeros(spots.len(), self.counts.n_features());
-        self.pooling.stack_tiles(result, run, |part, reached, tile| {
-            let first = reached.partition_point(|&spot| spot < tile.start);
-            let inside = spots.iter().filter(|spot| tile.contains(spot));
-            let rows: Vec<_> = inside.map(|spot| spot - tile.start + first).collect();
-            part.panels(&self.counts.select_spots(reached)?, run).rows(&rows)
+        self.pooling.stack_tiles(result, run, |tile| {
+            let own = &tile.spots[tile.own.clone()];
+            let inside = spots.iter().filter(|spot| (own[0]..own[0] + own.len()).contains(spot));
+            let rows: Vec<_> = inside.map(|spot| spot - own[0] + tile.own.start).collect();
+            tile.panels(&self.counts.select_spots(&tile.spots)?, run).rows(&rows)
         })
     }
 
@@ -194,7 +200,7 @@ mod tests {
             let expected = Mat::from_fn(n, m, |i, j| (above[(i, j)] / below[(i, 0)]).sqrt());
 
             let counts = Operator::Dense(Block::from_mat(counts.as_ref()));
-            let pooling = Pooling { tile_spots, ..Pooling::new(depths.col_as_slice(0), &ring, 0.6, 3, &run).unwrap() };
+            let pooling = Pooling { tile_spots, ..Pooling::new(depths.col_as_slice(0), &ring, 0.6, 3) };
             let pooled = Pooled { counts: &counts, pooling };
             let (right, spots) = (random_block(m, 5, 2), (1..n).step_by(3).collect::<Vec<_>>());
             assert_close(&pooled.times(&right, &run).unwrap().to_mat(), &(&expected * right.to_mat()), 1e-4);

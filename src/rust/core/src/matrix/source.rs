@@ -118,6 +118,13 @@ impl<'a> Part<'a> {
 }
 
 impl Storage<'_> {
+    fn per_column(&self, n_rows: usize) -> usize {
+        match self {
+            Self::Sparse(sparse) => sparse.values.len() / sparse.starts.len().max(1),
+            _ => n_rows,
+        }
+    }
+
     /// Asks for one of the `coming` columns, and for where a later one starts.
     fn prefetch(&self, coming: &[(usize, usize)], n_rows: usize, ahead: Prefetcher) {
         let (Some(&(soon, _)), Some(&(later, _))) = (coming.get(4), coming.get(8)) else { return };
@@ -209,6 +216,11 @@ impl<'a> Indexed<'a> {
         places.iter().all(|place| place.0 != UNUSED).then_some(Self { source, places })
     }
 
+    /// The entries that a column of the first part stores, on average.
+    pub(super) fn typical_length(&self) -> usize {
+        self.source.parts.first().map_or(0, |part| part.storage.per_column(part.features.len()))
+    }
+
     pub(super) fn for_each(&self, spots: &[usize], mut step: impl FnMut(Column)) -> Result<()> {
         let (parts, ahead) = (&self.source.parts, Prefetcher::new());
         let mut buffer = Buffer::new(parts.iter().map(|p| p.features.len()).max().unwrap_or(0));
@@ -238,10 +250,7 @@ impl Source<'_> {
         let ahead = Prefetcher::new();
         let mut read = |part: &Part, storage: &Storage, columns: &[(usize, usize)]| {
             let n_rows = part.features.len();
-            let per_column = match storage {
-                Storage::Sparse(sparse) => sparse.values.len() / sparse.starts.len().max(1),
-                _ => n_rows,
-            };
+            let per_column = storage.per_column(n_rows);
             // A state usually has an entry per feature, so a task reads many more than that.
             let task_columns = TASK_ENTRIES.max(32 * self.n_features) / per_column.max(16);
             let fold_task = |task: &std::ops::Range<usize>| {

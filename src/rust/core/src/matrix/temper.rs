@@ -14,6 +14,20 @@ pub struct Temper {
 }
 
 impl Temper {
+    /// Centred on each column's median, and compressing past `width` robust deviations.
+    pub fn learn(scores: &Block, width: f32, radial: f32) -> Self {
+        let of_column = |j: usize| {
+            let mut values: Vec<f32> = (0..scores.rows()).map(|i| scores.row(i)[j]).collect();
+            let centre = median(&mut values);
+            let mut deviations: Vec<f32> = values.iter().map(|x| (x - centre).abs()).collect();
+            // For components that are zero in most spots. A few outliers must not raise it.
+            let floor = 0.25 * clipped_size(&values);
+            (centre, width * (NORMAL_MAD * median(&mut deviations)).max(floor).max(1e-6))
+        };
+        let (centres, widths) = (0..scores.cols()).into_par_iter().map(of_column).unzip();
+        Self { centres, widths, radial }
+    }
+
     /// `width * asinh((x - centre) / width)`, and then the radial step.
     pub fn apply(&self, scores: &mut Block) {
         let (cols, width) = (scores.cols(), scores.width());
@@ -29,6 +43,24 @@ impl Temper {
             })
         });
     }
+}
+
+/// A normal distribution's standard deviation over its median absolute deviation.
+const NORMAL_MAD: f32 = 1.4826;
+
+fn nth(values: &mut [f32], place: usize) -> f32 {
+    *values.select_nth_unstable_by(place, f32::total_cmp).1
+}
+
+fn median(values: &mut [f32]) -> f32 {
+    (nth(values, (values.len() - 1) / 2) + nth(values, values.len() / 2)) / 2.0
+}
+
+/// The root mean square, with the largest two-hundredth counted as the next.
+fn clipped_size(values: &[f32]) -> f32 {
+    let mut squares: Vec<f32> = values.iter().map(|x| x * x).collect();
+    let top = nth(&mut squares, values.len() - 1 - values.len() / 200);
+    (squares.iter().map(|square| square.min(top)).sum::<f32>() / values.len() as f32).sqrt()
 }
 
 /// In a form that vectorises.

@@ -1,10 +1,26 @@
-//! The two halves of Moran's I for every feature of a sparse matrix.
+//! Moran's I: of a few dense columns, and in halves for every feature of a sparse matrix.
 
 use std::ops::Range;
 
 use crate::run::ranges;
 use crate::sparse::{self, entries};
-use crate::{Result, Run, Sparse};
+use crate::{Block, Result, Run, Sparse};
+
+/// Each column's Moran's I, with spots weighed by their degree in the variance. Zero if it is
+/// constant.
+pub fn moran(mut values: Block, graph: &Sparse) -> Vec<f64> {
+    values.centre();
+    let (degrees, around) = (sparse::row_sums(graph), sparse::times(graph, &values));
+    let [mut products, mut squares] = [(); 2].map(|()| vec![0.0; values.cols()]);
+    for (i, degree) in degrees.iter().enumerate() {
+        let sums = products.iter_mut().zip(&mut squares);
+        for ((product, square), (x, near)) in sums.zip(values.row(i).iter().zip(around.row(i))) {
+            *product += f64::from(x * near);
+            *square += f64::from(degree * x * x);
+        }
+    }
+    products.iter().zip(squares).map(|(a, b)| if b > 0.0 { a / b } else { 0.0 }).collect()
+}
 
 /// For each of the first `n_features` columns: its covariance along the graph's edges, and its
 /// variance. Both weigh a spot by its degree, so their ratio lies between -1 and 1.

@@ -1,0 +1,108 @@
+//! How well clusterings fit a graph or an embedding.
+
+use faer::{Mat, MatRef};
+use rayon::prelude::*;
+
+use super::consensus::{n_clusters, sizes, Clusterings};
+use crate::run::even_sample;
+use crate::simd::vectorized;
+use crate::{sparse, Sparse};
+
+/// The share of each spot's edges, by weight, that lead to its own label. A spot without any gets
+/// `alone`.
+pub fn neighbour_agreement(graph: &Sparse, labels: &[u32], alone: f32) -> Vec<f32> {
+    let of_spot = |(spot, own): (usize, &u32)| {
+        let (mut within, mut all) = (0.0, 0.0);
+        for (other, weight) in sparse::entries(graph, spot) {
+            within += weight * f32::from(labels[other] == *own);
+            all += weight;
+        }
+        if all > 0.0 {
+            within / all
+        } else {
+            alone
+        }
+    };
+    labels.par_iter().enumerate().map(of_spot).collect()
+}
+
+/// For each cluster: its spots, the sampled edges that end in it, and those that also start there.
+pub struct EdgeCounts {
+    pub spots: Vec<f64>,
+    pub edges: Vec<f64>,
+    pub inside: Vec<f64>,
+}
+
+/// The counts of each clustering, over at most `size` evenly spaced edges.
+pub fn edge_counts(clusterings: &Clusterings, graph: &Sparse, size: usize) -> Vec<EdgeCounts> {
+    let (starts, mut from) = (graph.indptr().into_raw_storage(), 0);
+    let ends = |edge: usize| {
+        from += starts[from + 1..].iter().take_while(|&&start| start <= edge).count();
+        (from, graph.indices()[edge] as usize)
+    };
+    let sample: Vec<_> = even_sample(graph.nnz(), size).into_iter().map(ends).collect();
+    let count = |labels: &Vec<u32>| {
+        let k = n_clusters(labels);
+        let mut counts = vec![[0u32; 2]; k];
+        for &(from, to) in &sample {
+            counts[labels[to] as usize][usize::from(labels[from] == labels[to])] += 1;
+        }
+        EdgeCounts {
+            spots: sizes(labels, k),
+            edges: counts.iter().map(|[across, inside]| f64::from(across + inside)).collect(),
+            inside: counts.iter().map(|count| count[1].into()).collect(),
+        }
+    };
+    clusterings.par_iter().map(count).collect()
+}
+
+/// For each clustering, the share of the points' variance that lies between its clusters.
+pub fn explained_shares(points: MatRef<f64>, clusterings: &Clusterings) -> Vec<f64> {
+    let (n, dims) = points.shape();
+    let means: Vec<f64> = points.col_iter().map(|column| column.sum() / n as f64).collect();
+    let spots = Mat::from_fn(dims, n, |d, i| points[(i, d)] - means[d]);
+    let total = spots.squared_norm_l2().max(1e-12);
+    let share = |labels: &Vec<u32>| {
+        let sizes = sizes(labels, n_clusters(labels));
+        let mut sums = Mat::<f64>::zeros(dims, sizes.len());
+        vectorized!(for (i, &label) in labels.iter().enumerate() {
+            let sum = sums.col_as_slice_mut(label as usize);
+            sum.iter_mut().zip(spots.col_as_slice(i)).for_each(|(sum, x)| *sum += x);
+        });
+        let between = |c: usize| sums.col(c).squared_norm_l2() / sizes[c].max(1.0);
+        (0..sizes.len()).map(between).sum::<f64>() / total
+    };
+    clusterings.par_iter().map(share).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::{dense, random_graph, seeded};
+
+    proptest::proptest! {
+        #![proptest_config(seeded(32))]
+
+        #[test]
+        fn agreement_along_edges_matches_a_dense_count(n in 2usize..90, k in 1u32..6) {
+            let graph = random_graph(n, 1);
+            let (weights, labels) = (dense(&graph), (0..n as u32).map(|i| i * i % 7 % k).collect::<Vec<_>>());
+            let shares = neighbour_agreement(&graph, &labels, 1.0);
+            for i in 0..n {
+                let within: f64 = (0..n).filter(|&j| labels[j] == labels[i]).map(|j| weights[(i, j)]).sum();
+                assert!((f64::from(shares[i]) - within / weights.row(i).sum()).abs() < 1e-6);
+            }
+            let counts = edge_counts(std::slice::from_ref(&labels), &graph, usize::MAX).remove(0);
+            for (c, (edges, inside)) in (0..).zip(counts.edges.iter().zip(&counts.inside)) {
+                let pairs = (0..n * n).map(|e| (e / n, e % n)).filter(|&(i, j)| weights[(i, j)] > 0.0 && labels[j] == c);
+                assert_eq!(*edges as usize, pairs.clone().count());
+                assert_eq!(*inside as usize, pairs.filter(|&(i, _)| labels[i] == c).count());
+            }
+        }
+    }
+
+    #[test]
+    fn a_spot_without_edges_gets_the_value_asked_for() {
+        assert_eq!(neighbour_agreement(&Sparse::zero((2, 2)), &[0, 1], 0.25), [0.25; 2]);
+    }
+}
