@@ -7,7 +7,12 @@ new_kept <- function(pointer, dim, run, weight = NULL) {
   structure(list(pointer = pointer, dim = dim, run = run, weight = weight), class = "cantons_kept")
 }
 
-total_weight <- function(graph) if (isS4(graph)) sum(graph@x) else graph$weight
+is_kept <- function(x) inherits(x, "cantons_kept")
+
+total_weight <- function(graph) if (is_kept(graph)) graph$weight else sum(graph@x)
+
+#' @export
+as.matrix.cantons_kept <- function(x, ...) named_rows(x, seq_len(nrow(x)), NULL)
 
 #' @export
 dim.cantons_kept <- function(x) x$dim

@@ -37,6 +37,9 @@ section_graph <- function(graph, spots) {
 
 # A row for each label that occurs, in order.
 group_means <- function(points, labels) {
+  if (is_kept(points)) {
+    return(call_core("group_means", values = points, labels = as.integer(labels), run = points$run))
+  }
   sums <- rowsum(points, labels)
   unname(sums / tabulate(labels)[as.integer(rownames(sums))])
 }
@@ -73,6 +76,10 @@ is_every_row <- function(rows, n) {
 
 stack_rows <- function(matrices) {
   if (length(matrices) == 1) matrices[[1]] else do.call(rbind, unname(matrices))
+}
+
+stack_columns <- function(matrices) {
+  if (length(matrices) == 1) matrices[[1]] else do.call(cbind, unname(matrices))
 }
 
 one_hot <- function(labels, k = max(labels)) {

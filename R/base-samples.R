@@ -34,9 +34,3 @@ with_run_seed <- function(run, code) {
 random_signs <- function(rows, columns) {
   matrix(with_run_seed(single_thread, sample(c(-1, 1), rows * columns, replace = TRUE)), rows)
 }
-
-# The rotation to the principal components of a sample of the rows.
-principal_axes <- function(values) {
-  sample <- centre_columns(sample_rows(values, tuning$unit_spots))
-  eigen(crossprod(sample), symmetric = TRUE)$vectors
-}

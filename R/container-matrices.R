@@ -75,7 +75,7 @@ container_modalities.cantons_matrices <- function(x, assay, layer) {
 
 # Each column's index among the spots.
 match_columns <- function(matrix, name, spots) {
-  columns <- spot_set(colnames(matrix), ncol(matrix), cli::format_inline("modality {.val {name}}"))
+  columns <- spot_set(colnames(matrix), ncol(matrix), sprintf('modality "%s"', name))
   first <- spot_set(spots$names, spots$n, "the first modality", keys = TRUE)
   match_spots(columns, first, needed = FALSE, kind = "modalities")
 }

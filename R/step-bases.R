@@ -1,11 +1,12 @@
 # Base clusterings, and their consensus. The core makes each from a randomly stretched view.
 
-# For each of `count` bases, its labels at each of `levels`: ascending numbers of clusters.
-base_clusterings <- function(points, levels, start, count, run) {
+# For each of `count` bases, its labels at each of `levels`: ascending numbers of clusters. They see
+# only the first `columns`.
+base_clusterings <- function(points, levels, start, count, run, columns = ncol(points)) {
   call_core(
     "base_clusterings",
-    points = points, levels = as.integer(levels), start = min(start, nrow(points)),
-    count = count, run = run
+    points = points, columns = columns, levels = as.integer(levels),
+    start = min(start, nrow(points)), count = count, run = run
   )
 }
 
@@ -53,9 +54,11 @@ explained_shares <- function(points, bases, run) {
 # `count` bases of `k` clusters from each of the pictures `among`.
 draw_bases <- function(pictures, among, k, count, run) {
   of_picture <- function(i) {
-    # A few clusters differ along the first axes, and the others add noise.
-    points <- first_columns(picture_at(pictures, i, run), max(tuning$base_rank, 2 * k))
-    base_clusterings(points, k, start = tuning$surplus * k, count, own_stream(run, c(i, k)))
+    base_clusterings(
+      picture_at(pictures, i, run), k, start = tuning$surplus * k, count, own_stream(run, c(i, k)),
+      # A few clusters differ along the first axes, and the others add noise.
+      columns = max(tuning$base_rank, 2 * k)
+    )
   }
   do.call(c, lapply(among, of_picture))
 }

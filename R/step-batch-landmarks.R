@@ -58,7 +58,7 @@ cluster_piece <- function(view, count, run) {
   labels <- number_by_size(labels)[order(sorted)]
   if (n > length(rows)) {
     view[feature_fields] <- sample[feature_fields]
-    scores <- call_core("project", view = view, loadings = found$spectrum$loadings, run = run)
+    scores <- view_times(view, found$spectrum$loadings, run)
     labels <- number_by_size(nearest_centres(scores, group_means(found$scores, labels), run)$labels)
   }
   groups <- new_factor(labels, as.character(seq_len(max(labels))))

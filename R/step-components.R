@@ -61,9 +61,15 @@ cohort_components <- function(study, view, rank, run, penalty, exact, tol) {
 
 project_view <- function(study, view, loadings, run) {
   project <- function(view, shard, loadings, run) {
-    list(call_core("project", view = view, loadings = loadings, run = run))
+    list(view_times(view, loadings, run))
   }
   stack_rows(map_shards(study, view, project, loadings, run = run))
+}
+
+# A bound view times `loadings`. With `keep`, the scores stay in the core.
+view_times <- function(view, loadings, run, keep = FALSE) {
+  scores <- call_core("project", view = view, loadings = loadings, keep = keep, run = run)
+  if (keep) new_kept(scores, c(length(view$sizes), ncol(loadings)), run) else scores
 }
 
 # A view that the central solvers can iterate on: itself, or for a cohort its leading components.

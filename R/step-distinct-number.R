@@ -58,7 +58,7 @@ pattern_left <- function(pictures, ladder, labels, run) {
   rest <- pictures$scores - group_means(pictures$scores, labels)[labels, , drop = FALSE]
   middle <- pictures$middle
   rest <- smooth_over(rest, standard_penalty(pictures$along, pictures$strengths[[middle]]), run)
-  sum(rest^2) / sum(centre_columns(picture_at(pictures, middle, run))^2)
+  sum(rest^2) / sum(centre_columns(as.matrix(picture_at(pictures, middle, run)))^2)
 }
 
 # Numbers are compared by bases on a sample, where a vessel or a nest hardly counts. So `k` distinct

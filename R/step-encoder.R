@@ -22,7 +22,7 @@ learn_encoder <- function(study, views, graph, run) {
 
   # A rotation loses nothing, and puts the strongest patterns first.
   stacked <- cbind(halves[[1]]$scores, halves[[2]]$scores)
-  axes <- principal_axes(smooth_over(stacked, standard_penalty(graph), run))
+  axes <- make_picture(stacked, standard_penalty(graph), run)$axes
   is_first <- seq_len(ncol(stacked)) <= ncol(halves[[1]]$scores)
   rotate <- function(half, rows) {
     lapply(
@@ -31,19 +31,20 @@ learn_encoder <- function(study, views, graph, run) {
     )
   }
   scores <- stacked %*% axes
-  maps <- least_squares_maps(list(scores), 1)[[1]]
+  inverse <- ridge_inverse(crossprod(scores))
+  regress <- \(view) view$scale * view$loadings %*% crossprod(view$scores, scores) %*% inverse
   list(
     parts = c(rotate(halves[[1]], is_first), rotate(halves[[2]], !is_first)), weights = weights,
     unpooled = t(axes[is_first, , drop = FALSE]),
     scores = fill_empty(scores, empty_spots(views), graph),
-    loadings = lapply(reduced, \(view) view$scale * view$loadings %*% crossprod(view$scores, maps))
+    loadings = lapply(reduced, regress)
   )
 }
 
 # list(parts, scores): one part of each modality, weighted and reduced together by GraphPCA.
 join_parts <- function(study, parts, weights, rank, graph, run) {
   sizes <- sqrt(weights) / vapply(parts, \(part) root_mean_square(part$scores), numeric(1))
-  stacked <- do.call(cbind, unname(Map(\(part, size) size * part$scores, parts, sizes)))
+  stacked <- stack_columns(Map(\(part, size) size * part$scores, parts, sizes))
   rank <- if (rank > tuning$rank) rank else tuning$part_rank
   joint <- principal_scores(study, stacked, rank, run, standard_penalty(graph))
   owner <- rep(seq_along(parts), vapply(parts, \(part) ncol(part$scores), integer(1)))

@@ -38,7 +38,7 @@ outline_study <- function(study, normalize, run, features = study$modalities[[1]
   signs <- rbind(random_signs(length(features), tuning$patch_rank), 0)
   signs <- signs[match(view$features, features, nrow(signs)), , drop = FALSE]
   view <- bind_view(study, view)
-  project <- \(view) call_core("project", view = view, loadings = signs, run = run)
+  project <- \(view) view_times(view, signs, run, keep = TRUE)
   # From a file, all columns come quicker than every fourth.
   values_of <- function(spots) {
     if (is_at_hand(study)) project(view_of_spots(view, spots)) else take_rows(project(view), spots)

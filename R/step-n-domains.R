@@ -79,7 +79,7 @@ weigh_numbers <- function(pictures, levels, run) {
   count <- max(tuning$ladder_bases, ceiling(4 * tuning$ladder_bases / length(pictures$strengths)))
   start <- ceiling(1.5 * max(levels, tuning$every_number))
   ladders <- lapply(seq_along(pictures$strengths), function(i) {
-    points <- take_rows(picture_at(pictures, i, run), spots)
+    points <- picture_at(pictures, i, run)[spots, , drop = FALSE]
     bases <- base_clusterings(points, levels, start, count, own_stream(run, i))
     list(picture = i, points = points, bases = bases)
   })

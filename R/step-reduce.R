@@ -55,7 +55,7 @@ stack_scores <- function(reduced, weights = rep(1, length(reduced))) {
   if (length(reduced) == 1) {
     return(reduced[[1]]$scores)
   }
-  do.call(cbind, unname(Map(\(view, weight) sqrt(weight) * view$scores, reduced, weights)))
+  stack_columns(Map(\(view, weight) sqrt(weight) * view$scores, reduced, weights))
 }
 
 # What each view's squared error counts for in its own units, which predict() needs.
@@ -66,8 +66,9 @@ error_weights <- function(reduced, weights) weights / vapply(reduced, `[[`, nume
 least_squares_maps <- function(loadings, weights) {
   weighted <- Map(`*`, loadings, weights[seq_along(loadings)])
   gram <- Reduce(`+`, Map(crossprod, weighted, loadings))
-  inverse <- solve(gram + diag(1e-6 * max(diag(gram), 1e-6), ncol(gram)))
-  lapply(weighted, `%*%`, inverse)
+  lapply(weighted, `%*%`, ridge_inverse(gram))
 }
+
+ridge_inverse <- function(gram) solve(gram + diag(1e-6 * max(diag(gram), 1e-6), ncol(gram)))
 
 count_recipes <- c("log", "pearson", "proportion", "clr")

@@ -74,6 +74,10 @@ impl<T: Into<Output>> FromIterator<T> for Output {
 }
 
 impl Output {
+    pub fn kept(block: Block) -> Self {
+        Self::Kept(Kept::Block(Arc::new(block)))
+    }
+
     pub fn into_r(self, pool: &ThreadPool) -> Robj {
         match self {
             Self::Flag(flag) => flag.into(),

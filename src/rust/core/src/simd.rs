@@ -129,10 +129,10 @@ pub fn squared_distance(a: &[Lanes], b: &[Lanes]) -> f64 {
     total.sum()
 }
 
-/// `exp(x)` for `x <= 0`, floored at `exp(-50)` to stay clear of slow subnormal numbers.
+/// `exp(x)` for `x < 88`, floored at `exp(-50)` to stay clear of slow subnormal numbers.
 /// The standard library's version is a function call, which does not vectorise.
 #[inline(always)]
-pub fn exp_nonpositive(x: f32) -> f32 {
+pub fn exp(x: f32) -> f32 {
     // Adding this rounds to an integer and leaves that integer in the low bits.
     const ROUND: f32 = 12_582_912.0;
     let x = if x > -50.0 { x } else { -50.0 };
@@ -145,14 +145,27 @@ pub fn exp_nonpositive(x: f32) -> f32 {
 /// `ln(1 + x)` for `x >= 0`, in a form that vectorises.
 #[inline(always)]
 pub fn ln_1p(x: f32) -> f32 {
-    // Split 1 + x into 2^exponent * mantissa, with the mantissa within a factor sqrt(2) of one.
-    let bits = (1.0 + x).to_bits();
-    let exponent = bits.wrapping_sub(std::f32::consts::FRAC_1_SQRT_2.to_bits()) >> 23;
-    let excess = if exponent == 0 { x } else { f32::from_bits(bits - (exponent << 23)) - 1.0 };
+    ln(1.0 + x, x)
+}
+
+/// `x.powf(exponent)` for a positive `x` that is not subnormal, in a form that vectorises.
+#[inline(always)]
+pub fn power(x: f32, exponent: f32) -> f32 {
+    exp(exponent * ln(x, x - 1.0))
+}
+
+/// `less_one` is `x - 1`, which the caller may know to more digits.
+#[inline(always)]
+fn ln(x: f32, less_one: f32) -> f32 {
+    // Split x into 2^exponent * mantissa, with the mantissa within a factor sqrt(2) of one.
+    let bits = x.to_bits().cast_signed();
+    let exponent = bits.wrapping_sub(std::f32::consts::FRAC_1_SQRT_2.to_bits().cast_signed()) >> 23;
+    let mantissa = f32::from_bits(bits.wrapping_sub(exponent << 23).cast_unsigned());
+    let excess = if exponent == 0 { less_one } else { mantissa - 1.0 };
     let s = excess / (excess + 2.0);
     let z = s * s;
     let atanh = s * (1.0 + z * (1.0 / 3.0 + z * (0.2 + z * (1.0 / 7.0 + z * (1.0 / 9.0)))));
-    exponent as i32 as f32 * std::f32::consts::LN_2 + 2.0 * atanh
+    exponent as f32 * std::f32::consts::LN_2 + 2.0 * atanh
 }
 
 #[cfg(test)]
@@ -164,8 +177,13 @@ mod tests {
         #![proptest_config(seeded(512))]
 
         #[test]
-        fn exp_matches_the_standard_library(x in -50f32..=0.0) {
-            assert!((exp_nonpositive(x) / x.exp() - 1.0).abs() < 1e-5);
+        fn exp_matches_the_standard_library(x in -50f32..=50.0) {
+            assert!((exp(x) / x.exp() - 1.0).abs() < 1e-5);
+        }
+
+        #[test]
+        fn powers_match_the_standard_library(log in -60f32..60.0, exponent in -0.5f32..0.5) {
+            assert!((power(log.exp(), exponent) / log.exp().powf(exponent) - 1.0).abs() < 2e-5);
         }
 
         #[test]

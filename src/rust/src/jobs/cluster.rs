@@ -31,11 +31,13 @@ pub fn nearest_centres(job: Nearest, _: &Run) -> Result<Output> {
     Ok(cluster::nearest_centres(&job.points, &job.centres).into())
 }
 
-record!(Draw<'a> { points: Block, count: usize, start: usize, levels: &'a [i32] });
+record! {
+    Draw<'a> { points: Cow<'a, Block>, columns: usize, count: usize, start: usize, levels: &'a [i32] }
+}
 
 pub fn base_clusterings(job: Draw, run: &Run) -> Result<Output> {
     let levels = job.levels.iter().map(|&level| level as usize).collect();
-    let bases = Bases { count: job.count, start: job.start, levels };
+    let bases = Bases { columns: job.columns, count: job.count, start: job.start, levels };
     Ok(cluster::base_clusterings(&job.points, &bases, run)?.into_iter().collect())
 }
 
@@ -53,7 +55,7 @@ pub fn agreement(job: Agreement, _: &Run) -> Result<Output> {
     Ok(cluster::agreement(&labels(job.bases), &pairs).into())
 }
 
-record!(Discriminate<'a> { known: Block, labels: Indices<'a>, points: Cow<'a, Block> });
+record!(Discriminate<'a> { known: Cow<'a, Block>, labels: Indices<'a>, points: Cow<'a, Block> });
 
 pub fn discriminate(job: Discriminate, _: &Run) -> Result<Output> {
     let verdicts = cluster::discriminate(&job.known, &job.labels.labels(), &job.points)?;

@@ -46,6 +46,16 @@ pub fn gram_loadings(job: GramLoadings, run: &Run) -> Result<Output> {
     Ok(graphpca::gram_loadings(&job.gram, job.rank, job.tol, run)?.into())
 }
 
+record!(Picture<'a> { values: Block, penalty: Penalty<'a>, sample: usize });
+
+/// The values smoothed, and turned to the principal `axes` of a sample. They stay in the core.
+pub fn picture(job: Picture, run: &Run) -> Result<Output> {
+    let smoothed = job.penalty.laplacian(job.values.rows())?.rough(true).smooth(job.values, run)?;
+    let axes = graphpca::principal_axes(&smoothed, job.sample)?;
+    let picture = smoothed.into_times(&Block::from_mat(axes.as_ref()));
+    Ok(named!(pointer = Output::kept(picture), axes = axes))
+}
+
 kinds! {
     Algorithm {
         "constrained" => Constrained { rank: usize },

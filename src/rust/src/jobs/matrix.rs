@@ -53,3 +53,17 @@ record!(Rows<'a> { values: Arc<Block>, rows: Indices<'a> });
 pub fn take_rows(job: Rows, _: &Run) -> Result<Output> {
     Ok(Output::Rows(job.values, job.rows.places()))
 }
+
+record!(Groups<'a> { values: Arc<Block>, labels: Indices<'a> });
+
+/// A row for each label that occurs, in order. Rows whose label is NA are left out.
+pub fn group_means(job: Groups, _: &Run) -> Result<Output> {
+    let labelled = job.labels.iter().enumerate().filter_map(|(row, label)| Some((label?, row)));
+    let mut rows: Vec<_> = labelled.collect();
+    rows.sort_by_key(|row| row.0);
+    let groups: Vec<_> = rows.chunk_by(|a, b| a.0 == b.0).collect();
+    let means = Block::from_rows(groups.len(), job.values.cols(), |group, means| {
+        means.copy_from_slice(&job.values.means_of(groups[group].iter().map(|row| row.1)));
+    });
+    Ok(means.into())
+}

@@ -1,16 +1,13 @@
 //! Views times loadings: what every spot goes through once a model is learned.
 
-use std::sync::Arc;
-
 use cantons_core::matrix::{self, Indexed, Pooling, Temper, Unpacked};
 use cantons_core::{Block, Result, Run};
 
 use crate::arguments::{Gaps, Penalty, View};
 use crate::output::{named, Output};
 use crate::parse::record;
-use crate::value::Kept;
 
-record!(Project<'a> { view: View<'a>, loadings: Block });
+record!(Project<'a> { view: View<'a>, loadings: Block, keep: bool });
 
 fn scores(view: View, loadings: &Block, run: &Run) -> Result<Block> {
     if let View::Modality { values } = &view {
@@ -33,7 +30,8 @@ fn scores(view: View, loadings: &Block, run: &Run) -> Result<Block> {
 }
 
 pub fn project(job: Project, run: &Run) -> Result<Output> {
-    Ok(scores(job.view, &job.loadings, run)?.into())
+    let scores = scores(job.view, &job.loadings, run)?;
+    Ok(if job.keep { Output::kept(scores) } else { scores.into() })
 }
 
 record!(Outliers { scores: Block, width: f64, radial: f64 });
@@ -87,5 +85,5 @@ pub fn encode(job: Encode, run: &Run) -> Result<Output> {
     job.gaps.map_or(Ok(()), |gaps| gaps.fill(&mut total))?;
     let smoothed =
         job.penalty.laplacian(total.rows())?.rough(true).reversible().smooth(total, run)?;
-    Ok(if job.keep { Output::Kept(Kept::Block(Arc::new(smoothed))) } else { smoothed.into() })
+    Ok(if job.keep { Output::kept(smoothed) } else { smoothed.into() })
 }

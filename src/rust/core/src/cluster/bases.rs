@@ -3,19 +3,19 @@
 //! Each base looks at a randomly stretched view, starts with too many clusters, and merges pairs
 //! down to the number wanted. Merging finds domains of unequal size, which k-means splits.
 
-use std::ops::Range;
-
 use rand::Rng;
 use rayon::prelude::*;
 
 use super::kmeans::{lloyd, seed_centres};
 use super::mixture::Mixture;
-use super::tiles::{Classifier, Tiles};
-use crate::run::{even_sample, ranges};
-use crate::simd::{vectorized, Lanes};
+use super::tiles::Tiles;
+use crate::run::even_sample;
+use crate::simd::{power, vectorized, Lanes};
 use crate::{Block, Result, Run};
 
 pub struct Bases {
+    /// How many of the leading columns they may look at.
+    pub columns: usize,
     pub count: usize,
     /// Clusters to start from.
     pub start: usize,
@@ -51,15 +51,14 @@ impl Lens {
         Self { stretch, radial: rng.random_range(0.0..=0.5) }
     }
 
-    fn apply(&self, view: &Block, rows: &[usize]) -> Tiles {
-        let mut tiles = Tiles::new(view, rows, self.stretch.len());
+    fn apply(&self, mut tiles: Tiles) -> Tiles {
         vectorized!(for tile in tiles.iter_mut() {
             let mut squares = Lanes::splat(1e-24);
             for (x, &stretch) in tile.iter_mut().zip(&self.stretch) {
                 *x = *x * stretch;
                 squares += *x * *x;
             }
-            let scale = squares.map(|square| square.powf(-self.radial / 2.0));
+            let scale = squares.map(|square| power(square, -self.radial / 2.0));
             for x in tile {
                 *x = *x * scale;
             }
@@ -71,19 +70,21 @@ impl Lens {
 /// For each base, its labels at each level from the lowest up.
 pub fn base_clusterings(view: &Block, bases: &Bases, run: &Run) -> Result<Vec<Vec<u32>>> {
     let mut result = Vec::new();
-    let one = |&base: &usize| one_base(view, bases, &mut run.rng(base), run);
+    let pieces = Tiles::pieces(view, bases.columns.min(view.cols()));
+    let one = |&base: &usize| one_base(view, &pieces, bases, &mut run.rng(base), run);
     run.reduce(&(0..bases.count).collect::<Vec<_>>(), one, |levels| result.extend(levels))?;
     Ok(result)
 }
 
-fn one_base(view: &Block, bases: &Bases, rng: &mut impl Rng, run: &Run) -> Result<Vec<Vec<u32>>> {
-    let lens = Lens::random(view.cols(), bases.levels[bases.levels.len() / 2], rng);
+/// `pieces` hold the same spots as `view`.
+fn one_base(view: &Block, pieces: &[Tiles], bases: &Bases, rng: &mut impl Rng, run: &Run) -> Result<Vec<Vec<u32>>> {
+    let lens = Lens::random(pieces[0].dims, bases.levels[bases.levels.len() / 2], rng);
     let size_power = rng.random_range(0.5..=1.0);
     let size = (SPOTS_PER_CLUSTER * bases.start).max(FEWEST_SPOTS).min(run.thresholds.base_sample);
     // Each base takes other spots, so that together they see a rare domain whole.
     let offset = rng.random_range(0..(view.rows() / size).max(1));
     let rows: Vec<usize> = even_sample(view.rows(), size).iter().map(|row| row + offset).collect();
-    let mut sample = lens.apply(view, &rows);
+    let mut sample = lens.apply(Tiles::new(view, &rows, lens.stretch.len()));
     let origin = sample.mean();
     sample.subtract(&origin);
 
@@ -106,18 +107,20 @@ fn one_base(view: &Block, bases: &Bases, rng: &mut impl Rng, run: &Run) -> Resul
             classifiers.push(mixture.classifier()?);
         }
     }
-    let label_all = |classifier: &Classifier| {
-        if view.rows() <= size {
-            return classifier.classify(&sample);
-        }
-        let label = |rows: Range<usize>| {
-            let mut tiles = lens.apply(view, &rows.collect::<Vec<_>>());
-            tiles.subtract(&origin);
-            classifier.classify(&tiles)
-        };
-        ranges(view.rows(), 2048).into_par_iter().map(label).collect::<Vec<_>>().concat()
+    let label = |tiles: &Tiles| -> Vec<_> {
+        classifiers.iter().rev().map(|classifier| classifier.classify(tiles)).collect()
     };
-    Ok(classifiers.iter().rev().map(label_all).collect())
+    if view.rows() <= size {
+        return Ok(label(&sample));
+    }
+    let label_piece = |piece: &Tiles| {
+        let mut tiles = lens.apply(piece.first_dims(sample.dims));
+        tiles.subtract(&origin);
+        label(&tiles)
+    };
+    let labels: Vec<_> = pieces.par_iter().map(label_piece).collect();
+    let at_level = |level| labels.iter().map(|piece| &piece[level]).map(Vec::as_slice).collect::<Vec<_>>().concat();
+    Ok((0..classifiers.len()).map(at_level).collect())
 }
 
 #[cfg(test)]
@@ -134,7 +137,7 @@ mod tests {
         let centre = |i: usize, j: usize| if j == group(i) { 50.0 } else { 20.0 };
         let view = Block::from_fn(n, 4, |i, j| centre(i, j) + noise.row(i)[j]);
         let run = Run::with_thresholds(0, Thresholds { base_sample: 300, ..Default::default() });
-        let bases = Bases { count: 4, start: 6, levels: vec![3] };
+        let bases = Bases { columns: 20, count: 4, start: 6, levels: vec![3] };
         let clusterings = base_clusterings(&view, &bases, &run).unwrap();
         assert_eq!(clusterings.len(), 4);
         for labels in clusterings {

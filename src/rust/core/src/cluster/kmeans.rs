@@ -6,7 +6,7 @@ use rayon::prelude::*;
 
 use super::tiles::{Classifier, Tiles};
 use super::Assignment;
-use crate::run::{even_sample, ranges};
+use crate::run::even_sample;
 use crate::simd::{squared_distance, vectorized, Lanes, LANES};
 use crate::{Block, Result, Run};
 
@@ -32,13 +32,9 @@ pub fn kmeans(points: &Block, k: usize, restarts: usize, run: &Run) -> Result<Bl
         }
     })?;
     let mut best = best.expect("at least one restart");
-    let tile = |rows: std::ops::Range<usize>| {
-        let mut tiles = Tiles::new(points, &rows.collect::<Vec<_>>(), points.cols());
-        tiles.subtract(&origin);
-        tiles
-    };
     if points.rows() > SAMPLE {
-        let pieces: Vec<Tiles> = ranges(points.rows(), 4096).into_par_iter().map(tile).collect();
+        let mut pieces = Tiles::pieces(points, points.cols());
+        pieces.par_iter_mut().for_each(|piece| piece.subtract(&origin));
         best = lloyd(&pieces, best.centres, FINISHING_PASSES, run)?;
     }
     Ok(Block::from_fn(k, points.cols(), |c, d| best.centres[(c, d)] as f32 + origin[d]))

@@ -8,7 +8,7 @@ use super::tiles::{Classifier, Tiles};
 use super::{kmeans, nearest_centres, Assignment};
 use crate::linalg::failed;
 use crate::run::{even_sample, ranges};
-use crate::simd::{exp_nonpositive, vectorized, Lanes, LANES};
+use crate::simd::{exp, vectorized, Lanes, LANES};
 use crate::{Block, Result, Run};
 
 pub(super) struct Mixture<'a> {
@@ -126,7 +126,7 @@ fn softmax(scores: &mut [Lanes], total: Lanes) {
     }
     let mut sum = Lanes::ZERO;
     for score in &mut *scores {
-        *score = (*score - top).map(exp_nonpositive);
+        *score = (*score - top).map(exp);
         sum += *score;
     }
     let scale = total.zip(sum, |total, sum| total / sum);

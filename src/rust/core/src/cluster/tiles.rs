@@ -2,9 +2,12 @@
 //!
 //! Embeddings have few columns and few clusters, so vectors run across spots instead.
 
+use std::ops::Range;
+
 use faer::Mat;
 use rayon::prelude::*;
 
+use crate::run::ranges;
 use crate::simd::{vectorized, Lanes, LANES};
 use crate::Block;
 
@@ -29,6 +32,17 @@ impl Tiles {
             },
         );
         Self { lanes, len: rows.len(), dims }
+    }
+
+    /// The first `dims` columns of all rows, in pieces that stay in cache.
+    pub fn pieces(points: &Block, dims: usize) -> Vec<Self> {
+        let piece = |rows: Range<usize>| Self::new(points, &rows.collect::<Vec<_>>(), dims);
+        ranges(points.rows(), 4096).into_par_iter().map(piece).collect()
+    }
+
+    pub fn first_dims(&self, dims: usize) -> Self {
+        let lanes = self.iter().map(|tile| &tile[..dims]).collect::<Vec<_>>().concat();
+        Self { lanes, len: self.len, dims }
     }
 
     #[inline(always)]

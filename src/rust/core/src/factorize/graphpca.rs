@@ -1,8 +1,10 @@
 //! GraphPCA: with `K = (I + L)⁻¹`, the loadings are the top eigenvectors of `X' K X`, and the
 //! embedding is `K X W`. With no graph it is PCA.
 
+use faer::Mat;
 use rand::Rng;
 
+use crate::linalg::{fix_signs, symmetric_eigen};
 use crate::matrix::{Derived, Operator};
 use crate::run::even_sample;
 use crate::simd::LANES;
@@ -67,6 +69,15 @@ pub fn components(
     let spectrum = loadings(x, laplacian, rank, tolerance, run)?;
     let scores = x.times(&Block::from_mat(spectrum.vectors.as_ref()));
     Ok((spectrum, x.squared_norm(), scores))
+}
+
+/// The rotation to the principal components of an even sample of `size` rows.
+pub fn principal_axes(values: &Block, size: usize) -> Result<Mat<f64>> {
+    let mut sample = values.select_rows(&even_sample(values.rows(), size));
+    sample.centre();
+    let mut axes = symmetric_eigen(sample.cross(&sample).as_ref())?.vectors;
+    fix_signs(&mut axes);
+    Ok(axes)
 }
 
 /// Centred rows of a derived matrix, weighted to stand for all: an even sample that fits in 160 MB,

@@ -3,7 +3,7 @@
 use std::num::NonZero;
 use std::ops::Range;
 
-use kiddo::{ImmutableKdTree, SquaredEuclidean};
+use kiddo::{Eytzinger, SquaredEuclidean, VecOfArenas};
 
 use crate::run::even_sample;
 use crate::{sparse, Error, Result, Run, Sparse};
@@ -20,9 +20,13 @@ pub(super) type Neighbour = (usize, f64);
 /// More edges than this would not fit R's sparse matrices once made symmetric.
 pub(super) const MAX_EDGES: usize = 1_000_000_000;
 
+/// Leaves of 16 answer a search for few neighbours faster than kiddo's usual 32.
+type KdTree<const AXES: usize> =
+    kiddo::KdTree<f64, u32, Eytzinger, VecOfArenas<f64, u32, AXES, 16>, AXES, 16>;
+
 enum Tree {
-    Flat(ImmutableKdTree<f64, 2>),
-    Solid(ImmutableKdTree<f64, 3>),
+    Flat(KdTree<2>),
+    Solid(KdTree<3>),
 }
 
 /// A search structure for one section.
@@ -40,9 +44,9 @@ impl<'a> Index<'a> {
         let own = &points[section.clone()];
         let tree = if own.iter().all(|point| point[2] == own[0][2]) {
             let flat: Vec<[f64; 2]> = own.iter().map(|point| [point[0], point[1]]).collect();
-            ImmutableKdTree::new_from_slice_parallel(&flat).map(Tree::Flat)
+            KdTree::new_from_slice_parallel(&flat).map(Tree::Flat)
         } else {
-            ImmutableKdTree::new_from_slice_parallel(own).map(Tree::Solid)
+            KdTree::new_from_slice_parallel(own).map(Tree::Solid)
         };
         let tree =
             tree.map_err(|error| Error::Input(format!("Can't index the positions: {error}")))?;

@@ -6,7 +6,7 @@ use super::Operator;
 
 use crate::{Block, Result, Run};
 
-pub(super) const PANEL: usize = 32;
+pub(super) const PANEL: usize = 64;
 
 pub trait Derived: Sync {
     fn base(&self) -> &Operator;

@@ -79,7 +79,7 @@ impl Derived for Imputed<'_> {
 fn most_similar_features(values: &Operator, k: usize, run: &Run) -> Result<Sparse> {
     let m = values.n_features();
     let mut gram = Block::zeros(m, m);
-    for (panel, columns) in values.panels(2 * PANEL) {
+    for (panel, columns) in values.panels(PANEL) {
         gram.set_columns(panel.start, &values.transpose_times(&columns, run)?);
     }
     let norms: Vec<f32> = (0..m).map(|j| gram.row(j)[j].sqrt()).collect();
