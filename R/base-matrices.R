@@ -117,8 +117,9 @@ explicit_row_names <- function(table) {
 
 table_columns <- function(table) {
   columns <- if (!inherits(table, c("data.frame", "DataFrame"))) {
-    values <- unname(as.matrix(table))
-    lapply(seq_len(ncol(values)), \(j) values[, j])
+    values <- as.matrix(table)
+    # By place, since a column would come with a copy of the row names.
+    lapply(seq_len(ncol(values)) - 1, \(j) values[seq.int(j * nrow(values) + 1, length.out = nrow(values))])
   } else {
     as.list(table)
   }

@@ -49,9 +49,11 @@ fit_bytes <- function(n_spots, rank, neighbours) {
 }
 
 # R does not see the core's memory, and would keep its own garbage while the core fills the rest.
-# Most of it is young, and a `full` collection takes ten times as long.
-make_room <- function(n_spots, full = TRUE) {
+# Memory that the process has not touched yet is also slow to come by. Most garbage is young, and a
+# `full` collection takes ten times as long.
+make_room <- function(n_spots, full = FALSE) {
   if (n_spots > tuning$large_spots) {
     gc(full = full)
+    rust_release_memory()
   }
 }

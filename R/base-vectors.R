@@ -1,10 +1,6 @@
 # Small helpers on vectors and factors.
 
-new_factor <- function(codes, levels) {
-  attr(codes, "levels") <- levels
-  class(codes) <- "factor"
-  codes
-}
+new_factor <- function(codes, levels) structure(codes, levels = levels, class = "factor")
 
 # factor(), by way of the distinct values: making a million strings is the slow part.
 as_factor <- function(values) {
@@ -17,11 +13,17 @@ as_factor <- function(values) {
 
 drop_levels <- function(f) {
   used <- which(tabulate(f, nlevels(f)) > 0 & !is.na(levels(f)))
-  codes <- if (length(used) == nlevels(f)) as.integer(f) else match(as.integer(f), used)
-  new_factor(codes, levels(f)[used])
+  if (length(used) == nlevels(f) && identical(class(f), "factor") && length(attributes(f)) == 2) {
+    return(f)
+  }
+  new_factor(match(as.integer(f), used), levels(f)[used])
 }
 
-one_batch <- function(n) new_factor(rep(1L, n), "all")
+# anyNA(), which would make a logical vector of a factor.
+has_unlabelled <- function(f) sum(tabulate(f, nlevels(f))) < length(f)
+
+# new_factor() would copy the codes.
+one_batch <- function(n) `attributes<-`(rep(1L, n), list(levels = "all", class = "factor"))
 
 # match(), without hashing a million names in the usual case that they are in order already.
 match_names <- function(names, table) {

@@ -11,11 +11,16 @@ as_containers <- function(x) {
   }
 }
 
-# A spot_set(), with `container`, a factor that says where each spot is.
+# A spot_set(), with the `sizes` of the containers.
 list_spots <- function(containers) {
   spots <- lapply(unname(containers), container_spots)
   sizes <- vapply(spots, `[[`, integer(1), "n")
   names <- stack_values(lapply(spots, `[[`, "names"))
-  container <- new_factor(rep(seq_along(sizes), sizes), as.character(seq_along(sizes)))
-  c(spot_set(if (length(names) == sum(sizes)) names, sum(sizes)), list(container = container))
+  c(spot_set(if (length(names) == sum(sizes)) names, sum(sizes)), list(sizes = sizes))
+}
+
+# Each container's part of `values`, which has an item or a row for each of all `spots`.
+by_container <- function(values, spots) {
+  part <- \(size, end) take_rows(values, seq.int(end - size + 1L, length.out = size))
+  Map(part, spots$sizes, cumsum(spots$sizes))
 }

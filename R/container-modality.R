@@ -25,7 +25,8 @@ unique_names <- function(names, n) {
 # those of the parts. A part that lacks one counts as zero.
 join_modality <- function(stored, sizes, join = features_in_all) {
   shift <- function(modality, offset) {
-    lapply(modality$parts, function(part) replace(part, "spots", list(part$spots + offset)))
+    move <- \(part) replace(part, "spots", list(part$spots + offset))
+    if (offset == 0) modality$parts else lapply(modality$parts, move)
   }
   parts <- do.call(c, unname(Map(shift, stored, cumsum(sizes) - sizes)))
   left_out <- unlist(lapply(unname(stored), `[[`, "left_out")) %||% character()
@@ -70,7 +71,7 @@ features_in_all <- function(features) {
 
 # Whether each spot has a column in one of the parts.
 covered_spots <- function(modality) {
-  tabulate(unlist(lapply(modality$parts, `[[`, "spots")), modality$n_spots) > 0
+  tabulate(stack_values(lapply(modality$parts, `[[`, "spots")), modality$n_spots) > 0
 }
 
 # The modality on `spots` (distinct indices), in that order.

@@ -31,7 +31,7 @@ extract_block <- function(matrix, rows = NULL, columns = NULL) {
 # Notes in the parts on disk which sections they hold, for errors to name.
 note_sections <- function(modality, sample) {
   note <- function(part) {
-    if (nlevels(sample) > 1 && !is_in_memory(part$matrix)) {
+    if (!is_in_memory(part$matrix) && nlevels(sample) > 1) {
       part$sections <- levels(drop_levels(sample[part$spots]))
     }
     part

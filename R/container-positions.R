@@ -6,7 +6,7 @@
 locate_spots <- function(containers, coords = NULL, sample = NULL, needed = FALSE) {
   spots <- list_spots(containers)
   own <- lapply(containers, container_positions)
-  off_tissue <- unlist(lapply(own, `[[`, "off_tissue"), use.names = FALSE)
+  off_tissue <- stack_values(lapply(own, `[[`, "off_tissue"))
   if (is.null(coords)) {
     positions <- stack_positions(lapply(own, parse_own_positions))
   } else {
@@ -16,12 +16,13 @@ locate_spots <- function(containers, coords = NULL, sample = NULL, needed = FALS
   if (!is.null(sample)) {
     return(c(positions, list(sample = given_sections(containers, sample, spots))))
   }
-  settle <- function(container, own, rows) {
+  settle <- function(container, own, placed, names) {
     sample <- if (is.null(coords)) own$sample else place_imageless(own$sample)
-    placed <- take_rows(positions$coords, rows)
-    settle_sections(sample, placed, container_columns(container), spots$names[rows])
+    settle_sections(sample, placed, container_columns(container), names)
   }
-  settled <- Map(settle, containers, own, split(seq_len(spots$n), spots$container))
+  settled <- Map(
+    settle, containers, own, by_container(positions$coords, spots), by_container(spots$names, spots)
+  )
   join <- \(field) join_sections(lapply(settled, field), names(containers), rename = TRUE)
   positions$sample <- join(\(one) one$sample)
   if (any(vapply(settled, \(one) !is.null(one$planes), NA))) {
@@ -39,7 +40,7 @@ given_sections <- function(containers, sample, spots) {
   } else {
     read_grouping(containers, sample, spots)
   }
-  join_sections(split(labels, spots$container), names(containers), rename = isFALSE(sample))
+  join_sections(by_container(labels, spots), names(containers), rename = isFALSE(sample))
 }
 
 # A third column that is no axis may hold the sections, unless they are known from elsewhere.
@@ -109,7 +110,7 @@ given_positions <- function(containers, coords, spots, needed) {
       coords <- coords[names(containers)]
     }
     one <- \(x, table, needed) given_positions(list(x), table, list_spots(list(x)), needed)
-    return(stack_positions(Map(one, containers, coords, split(needed, spots$container))))
+    return(stack_positions(Map(one, containers, coords, by_container(needed, spots))))
   }
   if (!is_matrix_like(coords)) {
     abort_argument(coords, "coords", "a matrix, a data frame, or names of columns or a reduction")
@@ -133,7 +134,7 @@ named_coords <- function(x, names) {
 
 # With `coords`, spots outside every image have a position too, and so need a section.
 place_imageless <- function(sample) {
-  if (anyNA(sample)) {
+  if (has_unlabelled(sample)) {
     levels(sample) <- c(levels(sample), if (nlevels(sample) != 1) "no image")
     sample[is.na(sample)] <- levels(sample)[[nlevels(sample)]]
   }
@@ -179,7 +180,7 @@ join_sections <- function(sections, names, rename) {
   }
   offsets <- cumsum(lengths(labels)) - lengths(labels)
   codes <- Map(\(section, offset) as.integer(section) + offset, sections, offsets)
-  new_factor(unlist(codes), make.unique(as.character(unlist(labels))))
+  new_factor(stack_values(codes), make.unique(as.character(unlist(labels))))
 }
 
 # For each section with an image: list(raster, xmin, xmax, ymin, ymax). `sample` is a factor over
@@ -196,7 +197,7 @@ read_images <- function(x, sample = NULL) {
     sources <- split(as.character(own), sample, drop = TRUE)
     Filter(Negate(is.null), lapply(sources, \(names) covering_image(images[unique(names)])))
   }
-  samples <- split(sample, list_spots(containers)$container)
+  samples <- by_container(sample, list_spots(containers))
   do.call(c, unname(Map(rename, containers, own, samples)))
 }
 

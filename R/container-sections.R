@@ -4,8 +4,10 @@
 # list(sample, planes, notes) for the spots of one container. `planes` are the sections of a stack,
 # and `notes` say, a line each, what was changed. Spots that are NA in `sample` stay so.
 settle_sections <- function(sample, coords, columns, spot_names) {
-  is_complete <- !anyNA(unclass(sample)) && is.finite(sum(coords))
-  placed <- if (is_complete) seq_along(sample) else which(!is.na(sample) & is.finite(rowSums(coords)))
+  placed <- seq_along(sample)
+  if (has_unlabelled(sample) || !is.finite(sum(coords))) {
+    placed <- which(!is.na(sample) & is.finite(rowSums(coords)))
+  }
   if (length(placed) < 2) {
     return(list(sample = sample))
   }
@@ -156,7 +158,7 @@ position_ids <- function(sample, coords) {
 # One section that goes through the same positions several times is that many sections.
 split_rounds <- function(split, spots) {
   sample <- split$sample
-  if (nlevels(sample) > 1 || anyNA(sample) || !starts_again(sample[spots$places], spots)) {
+  if (nlevels(sample) > 1 || !starts_again(sample[spots$places], spots) || anyNA(sample)) {
     return(split)
   }
   ids <- position_ids(sample[spots$places], spots$coords)

@@ -26,7 +26,7 @@ label_study <- function(model, study, how, run) {
   views <- recall_views(model, study, run, how$comparable)
   empty <- empty_spots(views)
   report_empty(empty)
-  make_room(n_spots(study), full = FALSE)
+  make_room(n_spots(study))
   found <- method_named(model$method)$embed(model, study, views, run)
   clusters <- if (!is.null(model$domain)) {
     doubt_empty(label_like(model, found, how$is_new, run), empty)

@@ -21,7 +21,7 @@ label_cohort <- function(model, survey, how, run) {
         fields[[field]][rows] <<- values[[field]] %||% NA
       }
     }
-    make_room(length(rows))
+    make_room(length(rows), full = TRUE)
     part$batch_effects
   }
   effects <- map_elements(survey, label, model, how, receive = receive, run = run)

@@ -63,7 +63,7 @@ write_domains <- function(x, name, labels, from = NULL, reduction = NULL) {
 update_objects <- function(x, update) {
   containers <- as_containers(x)
   spots <- list_spots(containers)
-  updated <- Map(update, containers, split(seq_len(spots$n), spots$container))
+  updated <- Map(update, containers, by_container(seq_len(spots$n), spots))
   if (is_object(x)) updated[[1]] else updated
 }
 

@@ -18,7 +18,9 @@ domains_settings <- function(cell_types, scale) {
 fit_domains <- function(study, settings, run) {
   prepared <- prepare_domains(study, settings, run)
   report_empty(empty_spots(prepared$views) & !is_sample(study))
+  make_room(sum(study$whole$sections))
   encoder <- learn_encoder(study, prepared$views, prepared$graph, run)
+  make_room(sum(study$whole$sections))
   study <- with_typical_counts(study, molecules(study, prepared$views[[1]]))
   pictures <- new_pictures(study, encoder, prepared$graph, run, settings$scale)
   consensus <- list(picture = pictures$middle)

@@ -42,7 +42,7 @@ fit_smodel <- function(study, settings, run) {
     params$lambda <- ensemble$spatial_strength / max(1 - params$beta, 0.1)
   }
 
-  make_room(n_spots(study))
+  make_room(n_spots(study), full = TRUE)
   solve <- if (params$algorithm == "published") smodel_published else smodel_constrained
   found <- solve(prepared, ensemble, params, run)
   found$embedding <- fill_empty(found$embedding, empty_spots(prepared$views), prepared$graph)

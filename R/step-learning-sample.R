@@ -68,6 +68,7 @@ varied_patches <- function(outline) {
 
 # The study itself if it is small and in memory, and otherwise a sample that is.
 learning_study <- function(study, normalize, run) {
+  make_room(n_spots(study))
   spots <- learning_spots(n_spots(study), outline_study(study, normalize, run))
   is_whole <- length(spots) == n_spots(study)
   if (is_whole && is_at_hand(study)) study else sample_study(study, spots, run)

@@ -63,14 +63,14 @@ read_modalities <- function(x, reading = new_reading(), join = features_in_all) 
 # Containers may name their default assays differently. The first one's names are used.
 join_modalities <- function(containers, spots, reading, join = features_in_all) {
   stored <- lapply(containers, recall_modalities, reading)
-  sizes <- tabulate(spots$container, length(containers))
   modalities <- lapply(seq_along(stored[[1]]), function(i) {
-    join_modality(lapply(stored, `[[`, i), sizes, join)
+    join_modality(lapply(stored, `[[`, i), spots$sizes, join)
   })
-  if (rlang::is_dictionaryish(containers)) {
-    levels(spots$container) <- names(containers)
-  }
-  rlang::set_names(lapply(modalities, note_sections, spots$container), names(stored[[1]]))
+  labels <- if (rlang::is_dictionaryish(containers)) names(containers) else seq_along(containers)
+  noted <- lapply(
+    modalities, note_sections, new_factor(rep(seq_along(labels), spots$sizes), as.character(labels))
+  )
+  rlang::set_names(noted, names(stored[[1]]))
 }
 
 measured_spots <- function(modalities) {
@@ -144,7 +144,7 @@ check_placed <- function(tissue) {
 
 fitted_groups <- function(group, tissue, arg) {
   group <- drop_levels(take_rows(group, tissue$fitted))
-  if (anyNA(group)) {
+  if (has_unlabelled(group)) {
     abort_cantons(
       c(
         "{.arg {arg}} must not be NA, but is for {sum(is.na(group))} spot{?s}.",

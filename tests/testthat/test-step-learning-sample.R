@@ -84,7 +84,7 @@ test_that("a matrix that stays in the core gives the rows and the results of one
       run = new_run()
     )
   }
-  kept <- as_kept(encode(TRUE), dim(values), new_run())
+  kept <- new_kept(encode(TRUE), dim(values), new_run())
   gc()
   expect_identical(dim(kept), dim(values))
   expect_identical(kept[c(300, NA, 2), , drop = FALSE], encode(FALSE)[c(300, NA, 2), ])

@@ -2,6 +2,7 @@
 //!
 //! R names a job and passes a list of arguments. `value` borrows them, `parse` types them, `runner`
 //! runs the job off R's thread, and `output` copies the result back. The jobs never touch R.
+//! Two switches of the process itself, in `blas` and `memory`, stand beside that door.
 
 mod arguments;
 mod blas;
@@ -46,14 +47,20 @@ fn rust_run(
     result
 }
 
-// Returns the number that was in force. It is no job, since it must run on R's own thread.
+// Returns the number that was in force.
 #[extendr]
 fn rust_blas_threads(threads: i32) -> i32 {
     blas::set_threads(threads).unwrap_or(1)
 }
 
+#[extendr]
+fn rust_release_memory() {
+    memory::release_freed();
+}
+
 extendr_module! {
     mod cantons;
+    fn rust_release_memory;
     fn rust_blas_threads;
     fn rust_run;
 }

@@ -14,7 +14,7 @@ use crate::value::{Kept, Value};
 pub fn points(coords: MatRef<f64>) -> Vec<[f64; 3]> {
     let point =
         |i| [0, 1, 2].map(|axis| if axis < coords.ncols() { coords[(i, axis)] } else { 0.0 });
-    (0..coords.nrows()).map(point).collect()
+    (0..coords.nrows()).into_par_iter().with_min_len(1 << 14).map(point).collect()
 }
 
 pub fn positions(coords: MatRef<f64>, sample: Indices) -> Positions {

@@ -63,7 +63,14 @@ impl Frame {
 
 /// Moves bit i to place 3i.
 fn spread(value: u64) -> u64 {
-    (0..BITS).fold(0, |code, bit| code | (value >> bit & 1) << (3 * bit))
+    const STEPS: [(u32, u64); 5] = [
+        (32, 0x001f_0000_0000_ffff),
+        (16, 0x001f_0000_ff00_00ff),
+        (8, 0x100f_00f0_0f00_f00f),
+        (4, 0x10c3_0c30_c30c_30c3),
+        (2, 0x1249_2492_4924_9249),
+    ];
+    STEPS.iter().fold(value, |code, (shift, mask)| (code | code << shift) & mask)
 }
 
 #[cfg(test)]
@@ -73,6 +80,11 @@ mod tests {
 
     proptest::proptest! {
         #![proptest_config(seeded(32))]
+
+        #[test]
+        fn bits_are_spread_to_every_third_place(value in 0u64..1 << BITS) {
+            assert_eq!(spread(value), (0..BITS).map(|bit| (value >> bit & 1) << (3 * bit)).sum());
+        }
 
         #[test]
         fn the_order_ignores_the_listing_and_the_frame(n in 3usize..300, scale in 0.01f64..100.0, shift in -1e4f64..1e4) {
