@@ -7,8 +7,12 @@ as_factor <- function(values) {
   if (is.factor(values)) {
     return(new_factor(as.integer(values), levels(values)))
   }
-  distinct <- unique(values)
-  factor(unname(distinct))[match(values, distinct)]
+  by_distinct(values, \(distinct) factor(unname(distinct)))
+}
+
+# convert(values), at the cost of the `distinct` ones.
+by_distinct <- function(values, convert, distinct = unique(values)) {
+  convert(distinct)[match(values, distinct)]
 }
 
 drop_levels <- function(f) {

@@ -91,8 +91,10 @@ split_piles <- function(sample, spots, columns) {
 as_group <- function(values) {
   values <- if (isS4(values)) as.vector(values) else values
   limit <- min(length(values) / 10, max_compared_sections)
-  if (is_label_vector(values) && length(unique(values)) <= limit) {
-    name_blank_level(drop_levels(as_factor(as_utf8(values))))
+  distinct <- if (is_label_vector(values)) unique(values)
+  if (length(distinct) > 0 && length(distinct) <= limit) {
+    name <- \(distinct) name_blank_level(drop_levels(as_factor(as_utf8(distinct))))
+    if (is.factor(values)) name(values) else by_distinct(values, name, distinct)
   }
 }
 

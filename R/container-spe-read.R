@@ -35,8 +35,9 @@ container_positions.SingleCellExperiment <- function(x) {
     positions$cartesian <- is_cartesian(x)
   }
   if (!is.null(columns[["sample_id"]])) {
-    ids <- as_utf8(as.character(columns[["sample_id"]]))
-    positions$sample <- factor(ids, unique(ids))
+    in_order <- \(ids) factor(ids, unique(ids))
+    ids <- as.character(columns[["sample_id"]])
+    positions$sample <- by_distinct(ids, \(ids) in_order(as_utf8(ids)))
   }
   positions$off_tissue <- is_off_tissue(columns, ncol(x))
   positions

@@ -21,7 +21,10 @@ container_set_reduction.SingleCellExperiment <- function(x, reduction) {
   embedding <- reduction$embedding
   if (!is.null(embedding)) {
     attr(embedding, "rotation") <- reduction$loadings
-    rownames(embedding) <- colnames(x)
+    # Even the same names would copy it.
+    if (!identical(rownames(embedding), colnames(x))) {
+      rownames(embedding) <- colnames(x)
+    }
   }
   SingleCellExperiment::reducedDim(x, reduction$name, withDimnames = FALSE) <- embedding
   x

@@ -79,7 +79,12 @@ fit_positions <- function(containers, fit) {
   locate(fit$reading[["sample"]]) %||% replace(locate(FALSE), "sample", NULL)
 }
 
-own_positions <- function(containers, fit) {
+# Whether the containers hold the fit's `coords`, and its `sample`. The `study` that it was just
+# made from may know.
+own_positions <- function(containers, fit, study = NULL) {
+  if (isTRUE(study$self_placed)) {
+    return(c(coords = TRUE, sample = TRUE))
+  }
   positions <- fit_positions(containers, fit)
   c(
     coords = same_coords(positions$coords, fit$coords, which(!is.na(fit$sample))),

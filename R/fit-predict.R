@@ -54,16 +54,16 @@ predict.cantons_fit <- function(object, newdata,
   model <- fit_model(fit)
   model$params$name <- name
   how <- list(comparable = isFALSE(batch), is_new = TRUE)
-  predicted <- if (is_cohort(newdata)) {
+  if (is_cohort(newdata)) {
     survey <- survey_cohort(newdata, reading, cell_types, run)
     survey$types <- types
     check_cohort_room(survey, has_domains = !is.null(fit$domain))
-    label_cohort(model, survey, how, run)
-  } else {
-    study <- open_within_memory(newdata, reading, method_named(fit$method)$size(fit$params), run)
-    label_study(model, with_cell_types(study, cell_types, run, types), how, run)
+    return(named_like(label_cohort(model, survey, how, run), named))
   }
-  write_fit(newdata, named_like(predicted, named))
+  study <- open_within_memory(newdata, reading, method_named(fit$method)$size(fit$params), run)
+  predicted <- label_study(model, with_cell_types(study, cell_types, run, types), how, run)
+  predicted <- named_like(predicted, named)
+  write_fit(newdata, predicted, own_positions(as_containers(newdata), predicted, study))
 }
 
 # The fit's strength of smoothing goes with the weights and the reach of its own kind of graph.

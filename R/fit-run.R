@@ -25,7 +25,8 @@ run_method <- function(method, x, arguments) {
   }
   study <- open_within_memory(x, reading, method$size(settings), run)
   study <- with_cell_types(study, settings$cell_types, run)
-  write_fit(x, if (method$samples) fit_on_sample(study, settings, learn, run) else learn(study))
+  fit <- if (method$samples) fit_on_sample(study, settings, learn, run) else learn(study)
+  write_fit(x, fit, own_positions(as_containers(x), fit, study))
 }
 
 shared_settings <- function(n_domains, features, normalize) {

@@ -20,7 +20,7 @@ arrange_tissue <- function(tissue, run) {
     batch = tissue$batch[order] %||% one_batch(length(order)), spots = tissue$fitted[order],
     n_input = tissue$n_input, spot_names = tissue$spot_names, y_down = isTRUE(tissue$y_down),
     unplaced = isTRUE(tissue$unplaced), modalities = Map(arrange, tissue$modalities, summaries),
-    reading = tissue$reading
+    reading = tissue$reading, self_placed = isTRUE(tissue$self_placed)
   )
 }
 

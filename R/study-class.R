@@ -6,13 +6,14 @@
 #   modalities              for each: features, kind, and `raw`, the summary of its values
 #   unplaced                whether `coords` only stand in for positions that are not known
 #   reading                 how the input was read, as a fit saves it
+#   self_placed             whether the input itself holds these positions and sections
 #
 # open_study() adds the user's own `graph`, if any, and the `source` that labels can be read from.
 # A sample is its own input, and knows of the `whole` the spots in each of its `sections` and its
 # number of `batches`.
 new_study <- function(coords, sample, spots, n_input, batch = one_batch(length(spots)),
                       modalities = list(), spot_names = NULL, y_down = FALSE, unplaced = FALSE,
-                      reading = NULL) {
+                      reading = NULL, self_placed = FALSE) {
   stopifnot(
     is.matrix(coords), is.double(coords), is.factor(sample), is.factor(batch), is.integer(spots),
     c(nrow(coords), length(sample), length(batch)) == length(spots), spots <= n_input,

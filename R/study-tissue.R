@@ -3,7 +3,7 @@
 
 # list(modalities, coords, sample, batch) over the fitted spots, with `fitted` (their indices among
 # the `n_input` spots of `x`), `spot_names` (of all these), `y_down` (y is an image row) and the
-# `reading` as it was applied.
+# `reading` as it was applied. It is `self_placed` if `x` itself holds its positions and sections.
 read_tissue <- function(x, reading = new_reading()) {
   containers <- as_containers(x)
   reading <- recall_names(reading, containers)
@@ -16,6 +16,8 @@ read_tissue <- function(x, reading = new_reading()) {
   tissue$modalities <- lapply(modalities, fitted_part)
   tissue$batch <- read_batch(containers, spots, reading$batch, tissue)
   tissue$reading <- save_reading(reading, modalities, tissue)
+  placing <- c("coords", "sample")
+  tissue$self_placed <- is.null(tissue$notes) && identical(tissue$reading[placing], reading[placing])
   report_left_out(tissue, sum(measured))
   tissue
 }
@@ -101,7 +103,7 @@ select_placed <- function(containers, spots, reading, measured) {
   }
   tissue <- list(
     coords = take_rows(positions$coords, fitted), fitted = fitted, n_input = spots$n,
-    spot_names = spots$names, y_down = positions$y_down
+    spot_names = spots$names, y_down = positions$y_down, notes = positions$notes
   )
   check_placed(tissue)
   tissue$sample <- fitted_groups(positions$sample, tissue, "sample")
