@@ -20,11 +20,9 @@ container_set_results.SingleCellExperiment <- function(x, record, columns) {
 container_set_reduction.SingleCellExperiment <- function(x, reduction) {
   embedding <- reduction$embedding
   if (!is.null(embedding)) {
-    attr(embedding, "rotation") <- reduction$loadings
-    # Even the same names would copy it.
-    if (!identical(rownames(embedding), colnames(x))) {
-      rownames(embedding) <- colnames(x)
-    }
+    # Unlike `attr<-` and `rownames<-`, this does not copy it.
+    names <- list(colnames(x), colnames(embedding))
+    embedding <- structure(embedding, dimnames = names, rotation = reduction$loadings)
   }
   SingleCellExperiment::reducedDim(x, reduction$name, withDimnames = FALSE) <- embedding
   x
