@@ -1,6 +1,6 @@
 # Slingshot's simultaneous principal curves. A curve is a matrix with a row for each of its points.
 
-fit_curves <- function(embedding, domain, lineages, shapes, max_iter = 10, tol = 1e-3) {
+fit_curves <- function(embedding, domain, lineages, shapes, run, max_iter = 10, tol = 1e-3) {
   # Each domain gives at least a few spots, however small its share.
   share <- min(5000 / sum(!is.na(domain)), 1)
   spots <- unlist(lapply(split(seq_along(domain), domain), function(members) {
@@ -12,7 +12,7 @@ fit_curves <- function(embedding, domain, lineages, shapes, max_iter = 10, tol =
   # The first curves join the centres, and run on past both ends as far as spots lie.
   centres <- do.call(rbind, lapply(shapes, `[[`, "centre"))
   curves <- lapply(lineages, function(lineage) centres[lineage, , drop = FALSE])
-  placed <- place_spots(points, domain, lineages, curves)
+  placed <- place_spots(points, domain, lineages, curves, run)
   for (iteration in seq_len(max_iter)) {
     grid <- seq(0, max(placed$pseudotime, na.rm = TRUE), length.out = 60)
     smoothed <- lapply(rlang::set_names(names(lineages)), function(lineage) {
@@ -20,7 +20,7 @@ fit_curves <- function(embedding, domain, lineages, shapes, max_iter = 10, tol =
     })
     curves <- shrink_curves(smoothed, lineages, placed$pseudotime, grid)
     previous <- placed$loss
-    placed <- place_spots(points, domain, lineages, curves)
+    placed <- place_spots(points, domain, lineages, curves, run)
     if (abs(previous - placed$loss) <= tol * previous) {
       break
     }
@@ -29,14 +29,14 @@ fit_curves <- function(embedding, domain, lineages, shapes, max_iter = 10, tol =
 }
 
 # Projects spots on the curves of their domain's lineages.
-place_spots <- function(points, domain, lineages, curves) {
+place_spots <- function(points, domain, lineages, curves, run) {
   pseudotime <- distance <- matrix(
     NA_real_, nrow(points), length(lineages),
     dimnames = list(NULL, names(lineages))
   )
   members <- split(seq_along(domain), domain)
   for (k in seq_along(lineages)) {
-    placed <- place_on_curve(points, members[lineages[[k]]], curves[[k]])
+    placed <- place_on_curve(points, members[lineages[[k]]], curves[[k]], run)
     spots <- unlist(members[lineages[[k]]], use.names = FALSE)
     pseudotime[spots, k] <- placed$pseudotime - min(placed$pseudotime)
     distance[spots, k] <- placed$distance
@@ -47,7 +47,7 @@ place_spots <- function(points, domain, lineages, curves) {
 
 # A spot goes no further than the centres of the domains before and after its own. Otherwise, where
 # a curve bends back, spots of the last domain would land near the start.
-place_on_curve <- function(points, members, curve) {
+place_on_curve <- function(points, members, curve, run) {
   arc <- c(0, cumsum(sqrt(rowSums(diff(curve)^2))))
   nearest_row <- function(spots) {
     which.min(colSums((t(curve) - colMeans(points[even_sample(spots, 1000), , drop = FALSE]))^2))
@@ -56,17 +56,24 @@ place_on_curve <- function(points, members, curve) {
   placed <- lapply(seq_along(members), function(k) {
     first <- min(anchors[[k]], nrow(curve) - 1)
     rows <- first:max(anchors[[k + 2]], first + 1)
-    # princurve measures from the earliest projection, so the stretch's own start is projected too.
-    projection <- princurve::project_to_curve(
-      unname(rbind(curve[first, ], points[members[[k]], , drop = FALSE])),
-      curve[rows, , drop = FALSE],
-      stretch = if (k %in% c(1, length(members))) 2 else 0
+    path <- curve[rows, , drop = FALSE]
+    if (k %in% c(1, length(members))) {
+      path <- stretch_ends(path)
+    }
+    placed <- call_core(
+      "project_on_path", points = points, spots = members[[k]], path = path, run = run
     )
-    lambda <- projection$lambda
-    cbind(arc[[first]] + lambda[-1] - lambda[[1]], projection$dist_ind[-1])
+    lead <- sqrt(sum((path[1, ] - curve[first, ])^2))
+    cbind(arc[[first]] - lead + placed[, 1], placed[, 2])
   })
   placed <- do.call(rbind, placed)
   list(pseudotime = placed[, 1], distance = placed[, 2])
+}
+
+# As in Slingshot, a curve runs on past each end by twice its last step.
+stretch_ends <- function(path) {
+  last <- nrow(path)
+  rbind(3 * path[1, ] - 2 * path[2, ], path, 3 * path[last, ] - 2 * path[last - 1, ])
 }
 
 # A spot that lineages share counts for less in those whose curve is far from it.

@@ -46,8 +46,10 @@
 #' trajectory
 #' tapply(trajectory$pseudotime, fit$domain, median)
 domain_trajectory <- function(x, start, name = NULL, end = NULL, domains = NULL, group = NULL,
-                              n_components = NULL, spatial = TRUE, coords = NULL, sample = NULL) {
+                              n_components = NULL, spatial = TRUE, coords = NULL, sample = NULL,
+                              threads = NULL) {
   check_flag(spatial)
+  run <- new_run(threads = threads)
   if (missing(start) || !is_label_vector(start) || length(start) != 1) {
     abort_cantons("{.arg start} must name the one domain where pseudotime begins.", "argument")
   }
@@ -64,8 +66,9 @@ domain_trajectory <- function(x, start, name = NULL, end = NULL, domains = NULL,
   positions <- domain_positions(x, result, coords, sample)
   distances <- domain_distances(shapes) * if (spatial) tissue_gaps(positions, domain) else 1
   lineages <- find_lineages(distances, as.character(start), as.character(end))
-  curves <- fit_curves(embedding, domain, lineages, shapes)
-  placed <- place_spots(embedding, domain, lineages, curves)
+  embedding <- as_double(embedding)
+  curves <- fit_curves(embedding, domain, lineages, shapes, run)
+  placed <- place_spots(embedding, domain, lineages, curves, run)
   rownames(placed$pseudotime) <- rownames(placed$weights) <- result$spot_names
   pseudotime <- rowSums(placed$pseudotime * placed$weights, na.rm = TRUE)
   structure(

@@ -1,18 +1,15 @@
 # A matrix that stays in the core between jobs, at half the size that it would have in R. Jobs take
 # it for a matrix, and R can ask for its size and its rows. It lives only as long as one call.
 
-# `pointer` is what a job returned that was asked to `keep` its result. A graph knows the sum of its
-# edges' `weight`, and has no rows to give.
-new_kept <- function(pointer, dim, run, weight = NULL) {
-  structure(list(pointer = pointer, dim = dim, run = run, weight = weight), class = "cantons_kept")
+# `pointer` is what a job returned that was asked to `keep` its result, and `...` what else it said
+# of it. A graph knows the sum of its edges' `weight`, and has no rows to give.
+new_kept <- function(pointer, dim, run, ...) {
+  structure(list(pointer = pointer, dim = dim, run = run, ...), class = "cantons_kept")
 }
 
 is_kept <- function(x) inherits(x, "cantons_kept")
 
 total_weight <- function(graph) if (is_kept(graph)) graph$weight else sum(graph@x)
-
-#' @export
-as.matrix.cantons_kept <- function(x, ...) named_rows(x, seq_len(nrow(x)), NULL)
 
 #' @export
 dim.cantons_kept <- function(x) x$dim

@@ -16,6 +16,8 @@ tuning <- list(
   patch_depth = 1000,
   # A cohort's fit keeps the embedding and the names of this many spots at most.
   embedded_spots = 1e6,
+  # Values on disk or in a cohort that take no more than this are read once, and held.
+  held_bytes = 5e8,
   # Past this many spots R's garbage is worth collecting.
   large_spots = 2e5,
 

@@ -57,8 +57,8 @@ pattern_left <- function(pictures, ladder, labels, run) {
   )
   rest <- pictures$scores - group_means(pictures$scores, labels)[labels, , drop = FALSE]
   middle <- pictures$middle
-  rest <- smooth_over(rest, standard_penalty(pictures$along, pictures$strengths[[middle]]), run)
-  sum(rest^2) / sum(centre_columns(as.matrix(picture_at(pictures, middle, run)))^2)
+  rest <- make_picture(rest, standard_penalty(pictures$along, pictures$strengths[[middle]]), run)
+  rest$spread / picture_at(pictures, middle, run)$spread
 }
 
 # Numbers are compared by bases on a sample, where a vessel or a nest hardly counts. So `k` distinct

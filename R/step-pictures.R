@@ -47,18 +47,18 @@ picture_at <- function(pictures, i, run) {
     is_fine <- strength < 0.99 * pictures$unit
     scores <- if (is_fine) pictures$unpooled else pictures$scores
     graph <- if (is_fine) pictures$graph else pictures$along
-    pictures$made[[key]] <- make_picture(scores, standard_penalty(graph, strength), run)$points
+    pictures$made[[key]] <- make_picture(scores, standard_penalty(graph, strength), run)
   }
   pictures$made[[key]]
 }
 
-# list(points, axes): the scores smoothed, and turned to their principal axes. The points stay in
-# the core.
+# The scores smoothed, and turned to their principal `axes`. The picture stays in the core, and
+# knows its `spread`, the sum of its squares about the mean.
 make_picture <- function(scores, penalty, run) {
   made <- call_core(
     "picture", values = scores, penalty = penalty, sample = tuning$unit_spots, run = run
   )
-  list(points = new_kept(made$pointer, dim(scores), run), axes = made$axes)
+  new_kept(made$pointer, dim(scores), run, axes = made$axes, spread = made$spread)
 }
 
 # Bins smaller than a cell agree with their neighbours, and yet a cell is no domain. So the spots

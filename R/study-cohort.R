@@ -1,14 +1,19 @@
 # A cohort as a study. Positions and per-spot summaries are central. Counts stay with the workers,
-# which keep no state: each pass loads a section again.
+# which keep no state: each pass loads a section again. Only a small cohort's come back, and spare
+# it all further passes.
 
 open_cohort <- function(cohort, reading, run) {
   request <- cohort_request(reading)
   surveys <- map_sections(
-    cohort, survey_section, request, on_workers(run),
+    cohort, survey_section, request, on_workers(run), held_bytes() / length(cohort$sections),
     each = names(cohort$sections)
   )
   study <- join_surveys(surveys, cohort, request)
   in_turn <- unname(surveys[order(vapply(study$shards, min, integer(1)))])
+  if (all(vapply(surveys, `[[`, NA, "is_held"))) {
+    study$modalities[] <- join_held_modalities(in_turn, run)
+    return(study)
+  }
   for (i in seq_along(study$modalities)) {
     modality <- study$modalities[[i]]
     each <- lapply(in_turn, \(survey) survey$modalities[[i]])
@@ -80,12 +85,28 @@ join_summaries <- function(modalities, features) {
   )
 }
 
-survey_section <- function(section, name, reading, run) {
+# The modalities of some elements' `studies`, which are in memory, with their spots end to end.
+join_held_modalities <- function(studies, run) {
+  join <- function(i) {
+    each <- lapply(studies, \(study) study$modalities[[i]])
+    oddities <- do.call(c, lapply(each, \(own) own$raw$oddities))
+    joined <- join_modality(lapply(each, with_named_parts), vapply(studies, n_spots, integer(1)))
+    summarized_again(joined, oddities, run)
+  }
+  modalities <- studies[[1]]$modalities
+  rlang::set_names(lapply(seq_along(modalities), join), names(modalities))
+}
+
+# Its values come along if they take no more than `bytes`.
+survey_section <- function(section, name, reading, run, bytes) {
   tissue <- read_element_tissue(section, name, reading)
   study <- arrange_tissue(tissue, do.call(new_run, run))
   study$weight <- sum(study$modalities[[1]]$raw$totals)
   study$order <- match(study$spots, tissue$fitted)
-  study$modalities <- lapply(study$modalities, \(own) unclass(own)[c("features", "kind", "raw")])
+  entries <- vapply(study$modalities, \(own) sum(own$raw$detected), numeric(1))
+  study$is_held <- entry_bytes * sum(entries) <= bytes
+  outline <- \(own) unclass(own)[c("features", "kind", "raw")]
+  study$modalities <- lapply(study$modalities, if (study$is_held) detach_values else outline)
   study
 }
 
@@ -108,4 +129,10 @@ join_surveyed_modalities <- function(by_section) {
     list(features = features, kind = each[[1]]$kind, oddities = oddities)
   }
   rlang::set_names(lapply(seq_along(by_section[[1]]), join), names(by_section[[1]]))
+}
+
+# A modality as a container stores it, with the names of each part's features.
+with_named_parts <- function(modality) {
+  name <- \(part) replace(part, "features", list(modality$features[part$features]))
+  replace(modality, "parts", list(lapply(modality$parts, name)))
 }

@@ -50,7 +50,7 @@ run_on_element <- function(section, task, fun, run, ...) {
 gather_cohort <- function(survey, rows, run) {
   is_whole <- all(lengths(rows) == survey$fitted)
   take <- function(study, is_whole, run) {
-    piece <- sample_study(study, study$own, run)
+    piece <- take_study_spots(study, study$own)
     if (!is_whole) {
       piece <- as_own_input(piece)
     }
@@ -59,14 +59,7 @@ gather_cohort <- function(survey, rows, run) {
   among <- which(lengths(rows) > 0, useNames = FALSE)
   pieces <- map_elements(survey, take, is_whole, among = among, own = rows, run = run)
   turns <- match(intersect(survey$turns, among), among)
-  join <- function(name) {
-    each <- lapply(unname(pieces[turns]), \(piece) piece$modalities[[name]])
-    oddities <- do.call(c, lapply(each, \(own) own$raw$oddities))
-    joined <- join_modality(lapply(each, with_named_parts), lengths(rows)[among][turns])
-    summarized_again(joined, oddities, run)
-  }
-  modalities <- lapply(rlang::set_names(names(pieces[[1]]$modalities)), join)
-  study <- join_studies(pieces, turns, modalities)
+  study <- join_studies(pieces, turns, join_held_modalities(unname(pieces[turns]), run))
   if (!is.null(survey$graph)) {
     study$graph <- as_sparse(Matrix::bdiag(lapply(pieces[turns], `[[`, "graph")))
   }
@@ -76,10 +69,4 @@ gather_cohort <- function(survey, rows, run) {
     study$whole <- list(sections = survey$sections, batches = length(survey$batches))
   }
   study
-}
-
-# A modality as a container stores it, with the names of each part's features.
-with_named_parts <- function(modality) {
-  name <- \(part) replace(part, "features", list(modality$features[part$features]))
-  replace(modality, "parts", list(lapply(modality$parts, name)))
 }

@@ -14,12 +14,27 @@ hold_features <- function(study, features) {
   study
 }
 
-# Nobody has counted its zeros yet, so it must fit even if it has none.
-hold_panel <- function(modality, most_features) {
+# The modality in memory, if it is small or is a `panel` of at most that many features. Nobody has
+# counted its zeros yet, so a panel must fit even if it has none.
+hold_if_small <- function(modality, panel) {
   features <- seq_along(modality$features)
-  is_held <- is_on_disk(modality) && length(features) <= most_features &&
+  is_panel <- length(features) <= panel &&
     entry_bytes * length(features) * modality$n_spots < memory_limit() / 2
+  is_held <- is_on_disk(modality) && (is_panel || estimated_bytes(modality) <= held_bytes())
   if (is_held) hold_modality(modality, features) else modality
+}
+
+held_bytes <- function() min(tuning$held_bytes, memory_limit() / 8)
+
+# What the parts on disk would take in memory, by a few runs of their columns.
+estimated_bytes <- function(modality) {
+  of_part <- function(part) {
+    columns <- which(!is.na(part$spots))
+    some <- columns[patch_sample(length(columns), 200, patches = 4)]
+    block <- while_reading(part, extract_block(part$matrix, columns = some))
+    entry_bytes * length(block@x) * length(columns) / length(some)
+  }
+  sum(vapply(Filter(\(part) !is_in_memory(part$matrix), modality$parts), of_part, numeric(1)))
 }
 
 hold_modality <- function(modality, features) {
@@ -27,6 +42,11 @@ hold_modality <- function(modality, features) {
     if (is_in_memory(part$matrix)) list(part) else hold_part(part, part$features %in% features)
   }
   replace(modality, "parts", list(do.call(c, lapply(modality$parts, hold))))
+}
+
+# The modality with a copy of just the values that it uses, which is all that a worker need send.
+detach_values <- function(modality) {
+  replace(modality, "parts", list(do.call(c, lapply(modality$parts, hold_part))))
 }
 
 # The columns of a part that have a spot, on the rows that it is to `keep`, as parts in memory.

@@ -12,7 +12,7 @@ open_study <- function(x, reading, run, panel = 0) {
 
 open_tissue <- function(tissue, panel, run) {
   make_room(tissue$n_input)
-  tissue$modalities <- lapply(tissue$modalities, hold_panel, panel)
+  tissue$modalities <- lapply(tissue$modalities, hold_if_small, panel)
   arrange_tissue(tissue, run)
 }
 

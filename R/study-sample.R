@@ -2,11 +2,17 @@
 
 # `spots` must ascend. Values that are on disk are read in one pass.
 sample_study <- function(study, spots, run) {
+  sample <- take_study_spots(study, spots)
+  again <- \(modality) summarized_again(modality, modality$raw$oddities, run)
+  replace(sample, "modalities", list(lapply(sample$modalities, again)))
+}
+
+# The same, but of the modalities' summaries only the `oddities` are left.
+take_study_spots <- function(study, spots) {
   sample <- study
   sample$modalities <- lapply(study$modalities, function(modality) {
-    modality <- subset_modality(modality, spots)
-    modality$parts <- do.call(c, lapply(modality$parts, hold_part))
-    summarized_again(modality, modality$raw$oddities, run)
+    modality$raw <- modality$raw["oddities"]
+    detach_values(subset_modality(modality, spots))
   })
   if (length(spots) == n_spots(study)) {
     return(sample)

@@ -27,6 +27,7 @@ test_that("a fork gives two lineages that agree on their trunk", {
 })
 
 test_that("one lineage follows princurve's principal curve round a bend", {
+  need_package("princurve")
   fit <- fitted_tissue()$fit
   withr::local_seed(1)
   angle <- runif(300, 0, pi)

@@ -53,7 +53,10 @@ pub fn picture(job: Picture, run: &Run) -> Result<Output> {
     let smoothed = job.penalty.laplacian(job.values.rows())?.rough(true).smooth(job.values, run)?;
     let axes = graphpca::principal_axes(&smoothed, job.sample)?;
     let picture = smoothed.into_times(&Block::from_mat(axes.as_ref()));
-    Ok(named!(pointer = Output::kept(picture), axes = axes))
+    let means = picture.column_means();
+    let offset: f64 = means.iter().map(|&mean| f64::from(mean).powi(2)).sum();
+    let spread = picture.dot(&picture) - picture.rows() as f64 * offset;
+    Ok(named!(pointer = Output::kept(picture), axes = axes, spread = spread.max(0.0)))
 }
 
 kinds! {

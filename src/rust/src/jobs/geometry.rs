@@ -64,3 +64,11 @@ pub fn patches(job: Labelled, run: &Run) -> Result<Output> {
         vertex_y = column(&vertices, |vertex| vertex[1]),
     ))
 }
+
+record!(Path<'a> { points: MatRef<'a, f64>, spots: Indices<'a>, path: MatRef<'a, f64> });
+
+/// Spots × (place along the path, squared distance from it).
+pub fn project_on_path(job: Path, run: &Run) -> Result<Output> {
+    let placed = geometry::project_on_path(job.points, &job.spots.places(), job.path, run)?;
+    Ok(ndarray::Array2::from(placed).into())
+}

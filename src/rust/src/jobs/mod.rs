@@ -34,7 +34,7 @@ pub fn dispatch<'a>(job: &str, arguments: &'a Value<'a>, run: &Run) -> Parsed<Re
         cluster::{discriminate, neighbour_agreement, edge_counts, explained_shares},
         factorize::{components, gram, gram_loadings, picture, nmf, nmf_scores},
         project::{project, encode, learn_temper},
-        geometry::{patches, contacts, border_distances},
+        geometry::{patches, contacts, border_distances, project_on_path},
         graph::{curve_order, spatial_graph, grain_graph, renumber_graph, smooth, fill_gaps},
         graph::{expression_neighbours, adaptive_graph, smoothing_error},
         matrix::{summarize, features, take_rows, group_means},

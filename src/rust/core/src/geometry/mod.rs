@@ -10,6 +10,7 @@ mod distance;
 mod mesh;
 mod patches;
 mod pieces;
+mod polyline;
 mod sites;
 mod solid;
 mod spacing;
@@ -20,6 +21,7 @@ use rayon::prelude::*;
 
 pub use contacts::{contacts, Contact};
 pub use distance::border_distances;
+pub use polyline::project_on_path;
 pub use patches::{patches, Patch, Patches, Ring, Shape};
 
 use crate::{Result, Run};

@@ -84,7 +84,7 @@ impl<'a> Part<'a> {
 
     /// A column's used, non-zero entries. They go through `buffer` unless they can be borrowed.
     fn decode<'b>(
-        &self,
+        &'b self,
         storage: &'b Storage,
         column: usize,
         buffer: &'b mut Buffer,
@@ -93,6 +93,10 @@ impl<'a> Part<'a> {
         let dense = column * n_rows..(column + 1) * n_rows;
         let features = self.features.iter().copied();
         let length = match storage {
+            // Scaled values, say, have no zeros to drop.
+            Storage::Real(values) if self.keeps_rows && !has_zero(&values[dense.clone()]) => {
+                return Ok((&self.features, &values[dense]));
+            }
             Storage::Real(values) => buffer.fill(features.zip(values[dense].iter().copied())),
             Storage::Integer(values) => {
                 let widen = |&x: &i32| if x == i32::MIN { f64::NAN } else { f64::from(x) };
@@ -100,7 +104,7 @@ impl<'a> Part<'a> {
             }
             Storage::Sparse(sparse) => {
                 let (rows, values) = sparse.checked_column(column, n_rows)?;
-                if self.keeps_rows && !values.iter().fold(false, |any, &x| any | (x == 0.0)) {
+                if self.keeps_rows && !has_zero(values) {
                     return Ok((bytemuck::cast_slice(rows), values));
                 }
                 let features = rows.iter().map(|&row| self.features[row as usize]);
@@ -115,6 +119,11 @@ impl<'a> Part<'a> {
         }
         Ok((&buffer.features[..length], &buffer.values[..length]))
     }
+}
+
+/// Each piece is tested without an early exit, and so vectorises.
+fn has_zero(values: &[f64]) -> bool {
+    values.chunks(128).any(|piece| piece.iter().fold(false, |any, &x| any | (x == 0.0)))
 }
 
 impl Storage<'_> {

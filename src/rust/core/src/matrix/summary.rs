@@ -1,6 +1,7 @@
 //! One pass that gathers all that filtering, selection and scaling need.
 
 use super::{Column, Source, Transform};
+use crate::simd::vectorized;
 use crate::{Result, Run};
 
 /// One feature's transformed values in one batch. They add up over sections.
@@ -38,7 +39,9 @@ impl Findings {
             Some((column.features[position] as usize, column.spot))
         };
         // Nearly every column passes this one test, which vectorises.
-        if column.values.iter().fold(true, |ok, &x| ok & (x >= 0.0) & is_whole(x)) {
+        let (signed, fractional) = (self.negative.is_some(), self.fractional.is_some());
+        let is_usual = |x: f64| x.is_finite() & (signed | (x >= 0.0)) & (fractional | is_whole(x));
+        if vectorized!(column.values.iter().fold(true, |ok, &x| ok & is_usual(x))) {
             return;
         }
         self.not_finite = self.not_finite.or_else(|| first(|x| !x.is_finite()));
@@ -76,18 +79,13 @@ pub fn summarize(source: &Source, transform: &Transform, run: &Run) -> Result<Su
         transform.apply(&column, &mut task.values, &mut task.zeros);
         let moments = &mut task.moments[transform.batches[column.spot] as usize];
         moments.resize(source.n_features, Moments::default());
-        let mut total = 0.0;
-        for ((&feature, &value), &zero) in column.features.iter().zip(&task.values).zip(&task.zeros)
-        {
-            let (value, zero) = (f64::from(value), f64::from(zero));
-            moments[feature as usize].add(Moments {
-                detected: 1.0,
-                sum: value - zero,
-                sum_of_squares: value * value - zero * zero,
-                largest: value.abs(),
-            });
-            total += value;
-        }
+        let entries = task.values.iter().zip(&task.zeros).map(|(&value, &zero)| Moments::of(value, zero));
+        vectorized!(if column.features.len() == moments.len() {
+            moments.iter_mut().zip(entries).for_each(|(moments, entry)| moments.add(entry));
+        } else {
+            column.features.iter().zip(entries).for_each(|(&j, entry)| moments[j as usize].add(entry));
+        });
+        let total = sum(&task.values);
         task.totals.push((column.spot, total, column.values.len()));
     };
     let mut summary = Summary {
@@ -130,7 +128,26 @@ fn moments_of_zeros(source: &Source, transform: &Transform) -> Vec<Vec<Moments>>
     spots_at.iter().enumerate().map(of_batch).collect()
 }
 
+/// In four parts, since one running sum would wait for each addition in turn.
+fn sum(values: &[f32]) -> f64 {
+    let (fours, rest) = values.as_chunks::<4>();
+    let add = |sums: [f64; 4], four: &[f32; 4]| [0, 1, 2, 3].map(|i| sums[i] + f64::from(four[i]));
+    fours.iter().fold([0.0; 4], add).into_iter().chain(rest.iter().map(|&x| x.into())).sum()
+}
+
 impl Moments {
+    /// What an entry adds to the moments of the `zero` that it replaces.
+    #[inline(always)]
+    fn of(value: f32, zero: f32) -> Self {
+        let (value, zero) = (f64::from(value), f64::from(zero));
+        Self {
+            detected: 1.0,
+            sum: value - zero,
+            sum_of_squares: value * value - zero * zero,
+            largest: value.abs(),
+        }
+    }
+
     #[inline(always)]
     fn add(&mut self, other: Self) {
         self.detected += other.detected;
