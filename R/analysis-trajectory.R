@@ -27,6 +27,7 @@
 #'   all.
 #' @param spatial Whether to multiply two domains' distance in the embedding by their distance on
 #'   the tissue when the tree is built.
+#' @inheritParams find_domains
 #'
 #' @returns A list of class `cantons_trajectory`:
 #'   * `lineages`: a list with the domains of each lineage, in order.

@@ -7,9 +7,9 @@ abort_cantons <- function(message, kind, ..., .envir = parent.frame()) {
   )
 }
 
-inform_cantons <- function(message, kind, .envir = parent.frame()) {
+inform_cantons <- function(message, kind, ..., .envir = parent.frame()) {
   cli::cli_inform(
-    message, class = c(paste0("cantons_message_", kind), "cantons_message"), .envir = .envir
+    message, class = c(paste0("cantons_message_", kind), "cantons_message"), ..., .envir = .envir
   )
 }
 

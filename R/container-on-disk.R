@@ -10,17 +10,26 @@ stays_sparse <- function(matrix) {
     (inherits(matrix, "DelayedArray") && DelayedArray::is_sparse(matrix))
 }
 
+# Whether a sparse matrix is stored feature by feature, so that any block of spots scans all of it.
+is_row_major <- function(matrix) {
+  if (inherits(matrix, "IterableMatrix")) {
+    return(isTRUE(attr(matrix, "transpose")))
+  }
+  stays_sparse(matrix) && identical(DelayedArray::chunkdim(matrix), c(1L, ncol(matrix)))
+}
+
 # The slots of some columns of a modality's part.
 read_block <- function(part, columns) {
   block <- while_reading(part, extract_block(part$matrix, columns = columns))
   list(block@p, block@i, block@x)
 }
 
-# Some rows or else some columns, as a dgCMatrix. A DelayedArray's `[` would read the names of all
-# its spots from the file, for every block.
+# Some rows or columns or both, as a dgCMatrix. A DelayedArray's `[` would read the names of all its
+# spots from the file, for every block.
 extract_block <- function(matrix, rows = NULL, columns = NULL) {
   as_sparse(if (!inherits(matrix, "DelayedArray")) {
-    if (is.null(rows)) matrix[, columns, drop = FALSE] else matrix[rows, , drop = FALSE]
+    some_rows <- if (is.null(rows)) matrix else matrix[rows, , drop = FALSE]
+    if (is.null(columns)) some_rows else some_rows[, columns, drop = FALSE]
   } else if (DelayedArray::is_sparse(matrix)) {
     DelayedArray::extract_sparse_array(matrix, list(rows, columns))
   } else {

@@ -4,11 +4,17 @@
 label_cohort <- function(model, survey, how, run) {
   how$drop_embedding <- !keeps_embedding(survey)
   label <- function(study, model, how, run) {
-    replace(label_study(model, study, how, run), model_fields, NULL)
+    n_empty <- 0
+    part <- withCallingHandlers(
+      label_study(model, study, how, run),
+      cantons_message_empty_spots = \(message) n_empty <<- message$n_spots
+    )
+    list(part = replace(part, model_fields, NULL), n_empty = n_empty)
   }
   fit <- fields <- NULL
   # Each part is written into its place as it arrives, so that nothing is ever held twice.
-  receive <- function(part, name) {
+  receive <- function(labelled, name) {
+    part <- labelled$part
     i <- match(name, names(survey$sizes))
     rows <- element_rows(i, survey)
     values <- part_values(part, i, survey)
@@ -22,9 +28,10 @@ label_cohort <- function(model, survey, how, run) {
       }
     }
     make_room(length(rows), full = TRUE)
-    part$batch_effects
+    list(effects = part$batch_effects, n_empty = labelled$n_empty)
   }
-  effects <- map_elements(survey, label, model, how, receive = receive, run = run)
+  notes <- map_elements(survey, label, model, how, receive = receive, run = run)
+  report_empty(sum_field(notes, "n_empty"))
 
   levels <- list(
     domain = levels(model$domain), sample = names(survey$sections), batch = survey$batches
@@ -39,7 +46,7 @@ label_cohort <- function(model, survey, how, run) {
   fields$pictures <- fields[intersect("scores", names(fields))]
   own <- intersect(spot_fields, names(fields))
   fit[c(own, model_fields)] <- c(fields[own], model[model_fields])
-  fit["batch_effects"] <- list(join_effects(effects))
+  fit["batch_effects"] <- list(join_effects(lapply(notes, `[[`, "effects")))
   fit$params$sections <- survey$sizes
   fit$known <- if (how$drop_embedding) model$known
   fit

@@ -30,6 +30,8 @@ spread_fit <- function(learned, sample, label) {
     fit["batch_effects"] <- list(learned$batch_effects)
   }
   if (!is.null(fit$domain)) {
+    clusters <- list(labels = fit$domain, confidence = fit$confidence)
+    fit[c("domain", "confidence")] <- restore_lost(clusters, sample$origins, learned$domain)
     fit <- renumber_fit(fit)
   }
   fit$id <- labelling_id(fit)
@@ -40,8 +42,7 @@ spread_fit <- function(learned, sample, label) {
 renumber_fit <- function(fit) {
   sizes <- tabulate(fit$domain, nlevels(fit$domain))
   numbers <- match(seq_along(sizes), order(-sizes))
-  fit$params$n_domains <- sum(sizes > 0)
-  fit$domain <- new_factor(numbers[fit$domain], as.character(seq_len(sum(sizes > 0))))
+  fit$domain <- new_factor(numbers[fit$domain], levels(fit$domain))
   if (!is.null(fit$known)) {
     fit$known$labels <- as.character(numbers)[as.integer(fit$known$labels)]
   }

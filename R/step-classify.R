@@ -17,15 +17,18 @@ discriminate <- function(points, known, graph, run) {
   list(labels = labels, confidence = confidence)
 }
 
-# Labels all `points` after the consensus of those in `rows`. A domain that the discriminants would
-# lose keeps its spots.
+# Labels all `points` after the consensus of those in `rows`.
 extend_labels <- function(points, rows, labels, graph, run) {
-  clusters <- discriminate(
-    points, list(points = take_rows(points, rows), labels = labels), graph, run
-  )
+  known <- list(points = take_rows(points, rows), labels = labels)
+  restore_lost(discriminate(points, known, graph, run), rows, labels)
+}
+
+# `clusters` were learned from the `labels` of some `rows`. A domain that they have lost gets those
+# spots back.
+restore_lost <- function(clusters, rows, labels) {
   # Giving a domain its spots back may take the last ones of another.
   repeat {
-    lost <- tabulate(clusters$labels, max(labels))[labels] == 0
+    lost <- tabulate(clusters$labels, max(as.integer(labels)))[labels] == 0
     if (!any(lost)) {
       return(clusters)
     }

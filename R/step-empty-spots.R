@@ -11,12 +11,14 @@ fill_empty <- function(embedding, empty, graph) {
 
 as_gaps <- function(empty, graph) if (any(empty)) list(empty = which(empty), graph = graph)
 
+# `empty` flags the spots, or counts them.
 report_empty <- function(empty) {
-  if (any(empty)) {
+  n <- sum(empty)
+  if (n > 0) {
     inform_cantons(
-      "{sum(empty)} spot{?s} ha{?s/ve} no counts, and will be labelled from
-       {?its/their} neighbours.",
-      "empty_spots"
+      "{n} spot{?s} ha{?s/ve} no counts, and will be labelled from {?its/their} neighbours.",
+      "empty_spots",
+      n_spots = n
     )
   }
 }

@@ -10,7 +10,7 @@
 #
 # open_study() adds the user's own `graph`, if any, and the `source` that labels can be read from.
 # A sample is its own input, and knows of the `whole` the spots in each of its `sections` and its
-# number of `batches`.
+# number of `batches`. Its `origins` are the places of its input in the whole's.
 new_study <- function(coords, sample, spots, n_input, batch = one_batch(length(spots)),
                       modalities = list(), spot_names = NULL, y_down = FALSE, unplaced = FALSE,
                       reading = NULL, self_placed = FALSE) {

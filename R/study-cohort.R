@@ -6,6 +6,7 @@ open_cohort <- function(cohort, reading, run) {
   request <- cohort_request(reading)
   surveys <- map_sections(
     cohort, survey_section, request, on_workers(run), held_bytes() / length(cohort$sections),
+    names(cohort$sections)[[1]],
     each = names(cohort$sections)
   )
   study <- join_surveys(surveys, cohort, request)
@@ -43,8 +44,8 @@ cohort_request <- function(reading) {
 }
 
 # The tissue of the element of that `name`, whose sections are named after it.
-read_element_tissue <- function(section, name, reading) {
-  tissue <- read_section_quietly(section, reading)
+read_element_tissue <- function(section, name, reading, speaks) {
+  tissue <- read_section_quietly(section, reading, speaks)
   tissue$sample <- name_element_sections(tissue$sample, name)
   if (is.null(tissue$reading$batch)) {
     tissue$batch <- name_element_sections(tissue$batch, name)
@@ -98,8 +99,8 @@ join_held_modalities <- function(studies, run) {
 }
 
 # Its values come along if they take no more than `bytes`.
-survey_section <- function(section, name, reading, run, bytes) {
-  tissue <- read_element_tissue(section, name, reading)
+survey_section <- function(section, name, reading, run, bytes, first) {
+  tissue <- read_element_tissue(section, name, reading, speaks = name == first)
   study <- arrange_tissue(tissue, do.call(new_run, run))
   study$weight <- sum(study$modalities[[1]]$raw$totals)
   study$order <- match(study$spots, tissue$fitted)

@@ -28,7 +28,7 @@ map_elements <- function(survey, fun, ..., among = seq_along(survey$cohort$secti
 run_on_element <- function(section, task, fun, run, ...) {
   run <- do.call(new_run, run)
   local_serial_blas()
-  tissue <- read_element_tissue(section, task$name, task$request)
+  tissue <- read_element_tissue(section, task$name, task$request, speaks = is.null(task$reading))
   # The first element's names hold, whatever this one calls its assays.
   tissue$reading <- task$reading %||% tissue$reading
   names(tissue$modalities) <- tissue$reading$modality
@@ -67,6 +67,8 @@ gather_cohort <- function(survey, rows, run) {
     study$sizes <- survey$sizes
   } else {
     study$whole <- list(sections = survey$sections, batches = length(survey$batches))
+    origins <- \(piece, i) element_rows(i, survey)[piece$origins]
+    study$origins <- unlist(Map(origins, unname(pieces), among))
   }
   study
 }

@@ -26,13 +26,16 @@ hold_if_small <- function(modality, panel) {
 
 held_bytes <- function() min(tuning$held_bytes, memory_limit() / 8)
 
-# What the parts on disk would take in memory, by a few runs of their columns.
+# What the parts on disk would take in memory, by a few runs of their columns or rows.
 estimated_bytes <- function(modality) {
   of_part <- function(part) {
-    columns <- which(!is.na(part$spots))
-    some <- columns[patch_sample(length(columns), 200, patches = 4)]
-    block <- while_reading(part, extract_block(part$matrix, columns = some))
-    entry_bytes * length(block@x) * length(columns) / length(some)
+    matrix <- part$matrix
+    block <- while_reading(part, if (is_row_major(matrix)) {
+      extract_block(matrix, rows = even_sample(seq_len(nrow(matrix)), 200))
+    } else {
+      extract_block(matrix, columns = patch_sample(ncol(matrix), 200, patches = 4))
+    })
+    entry_bytes * length(block@x) / prod(dim(block)) * nrow(matrix) * sum(!is.na(part$spots))
   }
   sum(vapply(Filter(\(part) !is_in_memory(part$matrix), modality$parts), of_part, numeric(1)))
 }
@@ -54,14 +57,15 @@ hold_part <- function(part, keep = !is.na(part$features)) {
   columns <- which(!is.na(part$spots))
   is_sparse <- inherits(part$matrix, "dgCMatrix") || stays_sparse(part$matrix)
   width <- ceiling(block_cells[[if (is_sparse) "sparse" else "dense"]] / nrow(part$matrix))
-  width <- min(width, block_columns)
+  by_row <- is_row_major(part$matrix)
+  width <- if (by_row) max(length(columns), 1) else min(width, block_columns)
   lapply(seq_len(ceiling(length(columns) / width)), function(number) {
     columns <- columns[seq((number - 1) * width + 1, min(number * width, length(columns)))]
-    block <- while_reading(part, extract_block(part$matrix, columns = columns))
+    block <- while_reading(part, extract_block(part$matrix, if (by_row) which(keep), columns))
     block@Dimnames <- list(NULL, NULL)
     list(
-      matrix = take_rows(block, which(keep)), features = part$features[keep],
-      spots = part$spots[columns]
+      matrix = if (by_row) block else take_rows(block, which(keep)),
+      features = part$features[keep], spots = part$spots[columns]
     )
   })
 }

@@ -58,8 +58,12 @@ run_on_section <- function(section, task, request, names, work, run, ...) {
   work(view, task$shard, ..., run = do.call(new_run, run))
 }
 
-read_section_quietly <- function(section, reading) {
-  suppressMessages(read_tissue(section, reading), classes = "cantons_message")
+# Sections are alike, so one that `speaks` for all says which assay and features it reads.
+read_section_quietly <- function(section, reading, speaks = FALSE) {
+  spoken <- if (speaks) c("cantons_message_assay", "cantons_message_left_out") else character()
+  withCallingHandlers(read_tissue(section, reading), cantons_message = function(message) {
+    if (!inherits(message, spoken)) tryInvokeRestart("muffleMessage")
+  })
 }
 
 summarize_study <- function(study, view, run) {

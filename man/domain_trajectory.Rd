@@ -14,7 +14,8 @@ domain_trajectory(
   n_components = NULL,
   spatial = TRUE,
   coords = NULL,
-  sample = NULL
+  sample = NULL,
+  threads = NULL
 )
 }
 \arguments{
@@ -39,6 +40,8 @@ the tissue when the tree is built.}
 
 \item{coords, sample}{For an object, the positions and sections as \code{\link[=find_domains]{find_domains()}} takes them.
 The default is those of the fit, or else the object's own.}
+
+\item{threads}{Number of threads; by default, all available cores. Results do not depend on it.}
 }
 \value{
 A list of class \code{cantons_trajectory}:

@@ -54,6 +54,11 @@ skip_if_not_installed_cantons <- function() {
   testthat::skip_if_not(installed, "Other processes need the package installed")
 }
 
+# The path of files and cohorts that are too large to hold.
+local_nothing_held <- function(frame = parent.frame()) {
+  local_mocked_bindings(held_bytes = \() 0, .env = frame)
+}
+
 # Large tissue's path, at a size that is quick.
 local_small_sample <- function(frame = parent.frame()) {
   small <- list(whole_spots = 2000, sample_spots = 1500, patch_spots = 100L, patch_step = 1L)

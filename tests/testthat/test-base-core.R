@@ -6,6 +6,20 @@ test_that("a panic arrives as a condition, with its text intact, and the core go
   expect_s3_class(fit(tissue$counts), "cantons_fit")
 })
 
+test_that("a fit leaves the threads of R's BLAS as they were, also when it fails", {
+  before <- rust_blas_threads(2L)
+  withr::defer(rust_blas_threads(before))
+  skip_if(rust_blas_threads(2L) != 2, "This BLAS has no threads to set.")
+  during <- NULL
+  withCallingHandlers(fit(tissue$counts), cantons_message = function(message) {
+    during <<- rust_blas_threads(1L)
+    invokeRestart("muffleMessage")
+  })
+  expect_identical(c(during, rust_blas_threads(2L)), 1:2)
+  expect_cantons_error(fit(-tissue$counts), "values")
+  expect_identical(rust_blas_threads(2L), 2L)
+})
+
 test_that("malformed sparse matrices are refused", {
   good <- tissue$counts
   with_slot <- \(slot, value) `attr<-`(good, slot, value)

@@ -4,12 +4,44 @@ fit <- \(x, ...) quick_fit(x, coords = tissue$coords, ...)
 test_that("a matrix on disk gives the domains in memory", {
   need_package("HDF5Array")
   for (sparse in c(TRUE, FALSE)) {
+    if (!sparse) local_nothing_held()
     path <- withr::local_tempfile(fileext = ".h5")
     on_disk <- HDF5Array::writeHDF5Array(tissue$counts, path, "counts", as.sparse = sparse)
     for (fitter in mget(fitting_functions, inherits = TRUE)) {
       domains <- \(x) fitter(x, 3, coords = tissue$coords)$domain
       expect_identical(domains(on_disk), domains(tissue$counts))
     }
+  }
+})
+
+test_that("a file is read once if it is small, and in one block if it is stored by feature", {
+  need_package("HDF5Array")
+  stored <- function(counts) {
+    HDF5Array::writeTENxMatrix(counts, tempfile(tmpdir = folder), group = "counts")
+  }
+  folder <- withr::local_tempdir()
+  by_spot <- stored(tissue$counts)
+  by_feature <- DelayedArray::t(stored(Matrix::t(tissue$counts)))
+  expect_identical(vapply(list(by_spot, by_feature), is_row_major, NA), c(FALSE, TRUE))
+  expected <- fit(tissue$counts)$domain
+  read <- extract_block
+  local_mocked_bindings(block_columns = 80, extract_block = function(...) {
+    blocks <<- blocks + 1
+    read(...)
+  })
+  for (case in list(list(by_spot, 3), list(by_feature, 1))) {
+    blocks <- 0
+    expect_identical(fit(case[[1]])$domain, expected)
+    # One more block estimates its size.
+    expect_identical(blocks, case[[2]] + 1)
+    bytes <- estimated_bytes(modalities_of(case[[1]])$modalities[[1]])
+    expect_equal(bytes, entry_bytes * length(tissue$counts@x), tolerance = 0.1)
+  }
+  local_nothing_held()
+  for (on_disk in list(by_spot, by_feature)) {
+    expect_identical(fit(on_disk)$domain, expected)
+    new <- predict(fit(tissue$counts, features = 40), on_disk, tissue$coords, batch = FALSE)
+    expect_gt(ari(new$domain, expected), 0.9)
   }
 })
 

@@ -113,4 +113,7 @@ test_that("a large cohort may have tiny sections, empty spots and batches that s
   }
   expect_identical(as.vector(fit$batch), as.character(rep(c(1, 2, 1, 2, 1), fit$params$sections)))
   expect_setequal(fit$batch_effects$batch, c("1", "2"))
+  rlang::local_options(rlib_message_verbosity = "default")
+  said <- capture_messages(find_domains(cohort(objects, identity), 3))
+  expect_match(grep("no counts", said, value = TRUE), "^8 spots")
 })

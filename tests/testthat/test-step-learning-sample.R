@@ -57,6 +57,7 @@ test_that("large tissue in a cohort is loaded three times, and a panel on disk i
 
   # With more features than are used, only the selected ones are held.
   local_mocked_bindings(tuning = replace(tuning, "features", 25))
+  local_nothing_held()
   expect_identical(fit(DelayedArray::DelayedArray(tissue$counts))$domain, fit(tissue$counts)$domain)
 })
 
@@ -91,6 +92,43 @@ test_that("a matrix that stays in the core gives the rows and the results of one
   expect_identical(smooth(kept), smooth(encode(FALSE)))
   exact <- smooth_over(values, standard_penalty(graph), new_run(), exact = TRUE)
   expect_close(encode(FALSE), exact, 0.03)
+})
+
+test_that("a graph that stays in the core smooths and votes as one in R does", {
+  run <- new_run()
+  study <- open_positions(simulate_tissue(300)$coords, NULL, NULL, run)
+  graphs <- lapply(c(FALSE, TRUE), \(keep) neighbour_graph(study, "knn", run, keep = keep))
+  values <- withr::with_seed(1, matrix(stats::rnorm(900), 300))
+  use <- function(graph) {
+    list(
+      typical_weight(graph), smooth_over(values, standard_penalty(graph, 3), run),
+      neighbour_agreement(1 + (values[, 1] > 0), graph, run)
+    )
+  }
+  expect_identical(use(graphs[[2]]), use(graphs[[1]]))
+})
+
+test_that("a domain that all spots of large tissue would lose keeps its spots of the sample", {
+  need_package("future")
+  local_small_sample()
+  rlang::local_options(rlib_message_verbosity = "quiet")
+  tissue <- simulate_tissue(1300, 40, 3, n_sections = 2, effect = 3, mixing = 0.1)
+  sections <- split_sections(tissue[names(tissue) != "cell_type"])
+  sections[[1]] <- take_spots(sections[[1]], shuffled(1300)[1:1100])
+  objects <- lapply(sections, as_spe)
+  expected <- get_fit(find_domains(objects, 3))
+  label <- label_like
+  local_mocked_bindings(label_like = function(...) {
+    clusters <- label(...)
+    replace(clusters, "labels", list(pmin(clusters$labels, 2L)))
+  })
+  for (x in list(objects, cohort(objects, identity))) {
+    fit <- get_fit(find_domains(x, 3))
+    restored <- fit$domain == "3"
+    expect_gt(sum(restored), 100)
+    expect_gt(max(proportions(table(expected$domain[restored]))), 0.9)
+    expect_identical(unique(fit$confidence[restored]), 0)
+  }
 })
 
 test_that("the scores of large tissue follow from its embedding", {

@@ -5,9 +5,10 @@ sections$small <- take_spots(sections$small, shuffled(240)[1:200])
 sections$small$counts <- sections$small$counts[60:3, ]
 truth <- unlist(lapply(sections, `[[`, "domain"))
 
-in_memory <- function(frame = parent.frame()) {
+in_memory <- function(held = FALSE, frame = parent.frame()) {
   need_package("future")
   rlang::local_options(rlib_message_verbosity = "quiet", .frame = frame)
+  if (!held) local_nothing_held(frame)
   lapply(sections, as_spe)
 }
 
@@ -47,6 +48,46 @@ test_that("the number of passes does not depend on the iterations", {
   }
   expect_identical(passes(2), passes(50))
   expect_in(passes(2), 2:8)
+})
+
+test_that("a small cohort is loaded once, and gives every method's fit in memory", {
+  uneven <- in_memory(held = TRUE)
+  objects <- lapply(uneven, \(object) object[rownames(uneven$small), ])
+  load <- function(i) {
+    loads <<- loads + 1
+    objects[[i]]
+  }
+  for (fitter in list(run_graphpca, run_jgrnmf, run_smodel)) {
+    loads <- 0
+    fit <- fitter(cohort(c(small = 1, `{large}` = 2), load), 3)
+    expected <- get_fit(fitter(objects, 3))
+    expect_identical(loads, 2)
+    expect_identical(fit$domain, expected$domain)
+    expect_close(fit$embedding, expected$embedding)
+    expect_identical(fitter(cohort(uneven, identity), 3)$domain, expected$domain)
+  }
+  expect_equal(spatial_genes(cohort(uneven, identity)), spatial_genes(uneven), tolerance = 1e-5)
+})
+
+test_that("a cohort with one section too large to hold is held nowhere", {
+  objects <- in_memory(held = TRUE)
+  entries <- vapply(sections, \(section) length(section$counts@x), 1)
+  local_mocked_bindings(held_bytes = \() 2 * entry_bytes * mean(entries))
+  study <- open_study(cohort(objects, identity), new_reading(), new_run())
+  expect_null(study$modalities[[1]]$parts)
+  expect_identical(quick_fit(cohort(objects, identity))$domain, get_fit(quick_fit(objects))$domain)
+})
+
+test_that("a cohort says once which features it leaves out", {
+  need_package("future")
+  with_control <- function(section) {
+    rownames(section$counts)[[5]] <- "NegControlProbe_1"
+    as_spe(section)
+  }
+  controlled <- cohort(split_sections(pair), with_control)
+  for (fitter in list(quick_fit, find_domains)) {
+    expect_length(grep("1 control feature", capture_messages(fitter(controlled, 3))), 1)
+  }
 })
 
 test_that("a graph may not join the sections of a cohort", {

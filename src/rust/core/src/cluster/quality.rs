@@ -33,7 +33,8 @@ pub struct EdgeCounts {
     pub inside: Vec<f64>,
 }
 
-/// The counts of each clustering, over at most `size` evenly spaced edges.
+/// The counts of each clustering, over at most `size` evenly spaced edges. Spots whose label is
+/// `u32::MAX` have none, and neither they nor their edges count.
 pub fn edge_counts(clusterings: &Clusterings, graph: &Sparse, size: usize) -> Vec<EdgeCounts> {
     let (starts, mut from) = (graph.indptr().into_raw_storage(), 0);
     let ends = |edge: usize| {
@@ -42,13 +43,16 @@ pub fn edge_counts(clusterings: &Clusterings, graph: &Sparse, size: usize) -> Ve
     };
     let sample: Vec<_> = even_sample(graph.nnz(), size).into_iter().map(ends).collect();
     let count = |labels: &Vec<u32>| {
-        let k = n_clusters(labels);
+        let given: Vec<u32> = labels.iter().copied().filter(|&label| label != u32::MAX).collect();
+        let k = n_clusters(&given);
         let mut counts = vec![[0u32; 2]; k];
-        for &(from, to) in &sample {
-            counts[labels[to] as usize][usize::from(labels[from] == labels[to])] += 1;
+        for (from, to) in sample.iter().map(|&(from, to)| (labels[from], labels[to])) {
+            if from.max(to) != u32::MAX {
+                counts[to as usize][usize::from(from == to)] += 1;
+            }
         }
         EdgeCounts {
-            spots: sizes(labels, k),
+            spots: sizes(&given, k),
             edges: counts.iter().map(|[across, inside]| f64::from(across + inside)).collect(),
             inside: counts.iter().map(|count| count[1].into()).collect(),
         }
@@ -99,6 +103,17 @@ mod tests {
                 assert_eq!(*inside as usize, pairs.filter(|&(i, _)| labels[i] == c).count());
             }
         }
+    }
+
+    #[test]
+    fn unlabelled_spots_and_their_edges_are_not_counted() {
+        let complete = sparse::from_rows((4, 4), &crate::Run::new(0), |i, row| {
+            row.extend((0..4).filter(|&j| j as usize != i).map(|j| (j, 1.0)));
+        });
+        let bases = [vec![0, u32::MAX, 1, 1], vec![u32::MAX; 4]];
+        let counts = edge_counts(&bases, &complete.unwrap(), 100);
+        assert_eq!([&counts[0].spots, &counts[0].edges, &counts[0].inside], [&[1., 2.], &[2., 4.], &[0., 2.]]);
+        assert!(counts[1].spots.is_empty());
     }
 
     #[test]
