@@ -47,7 +47,7 @@ denoise <- function(x, features = NULL, method = c("low_rank", "pseudo", "impute
   oddities <- study$modalities[[1]]$raw$oddities
   as_given <- identical(record$recipe, "none") || length(oddities) > 0
   view <- normalized_view(study, "values", if (as_given) "none" else "log", run, counts_per_spot)
-  embedding <- unname(result$embedding[study$spots, , drop = FALSE])
+  embedding <- plain_rows(result$embedding, study$spots)
   k <- k %||% if (method == "pseudo") 15 else result$fit$params$k_spatial %||% 6
   observed <- \() view_values(study, view, features, run)
   values <- switch(method,
@@ -94,11 +94,18 @@ view_values <- function(study, view, features, run, context = NULL) {
   )
 }
 
-# Each column's least-squares fit, over the `measured` spots, on the embedding and a constant.
+# Each column's least-squares fit, over the `measured` spots, on the embedding and a constant. The
+# normal equations need no copy of the embedding, whose digits are those of single precision.
 regress <- function(values, embedding, measured, non_negative) {
-  design <- cbind(1, embedding)
-  coefficients <- qr.coef(qr(design[measured, , drop = FALSE]), values[measured, , drop = FALSE])
-  fitted <- design %*% replace(coefficients, is.na(coefficients), 0)
+  known <- lapply(list(embedding, values), take_rows, which(measured, useNames = FALSE))
+  with_constant <- \(columns) rbind(colSums(columns), crossprod(known[[1]], columns))
+  gram <- cbind(c(sum(measured), colSums(known[[1]])), with_constant(known[[1]]))
+  unit <- reciprocal(sqrt(diag(gram)))
+  factors <- qr(gram * outer(unit, unit), tol = 1e-11)
+  coefficients <- unit * qr.coef(factors, unit * with_constant(known[[2]]))
+  coefficients[is.na(coefficients)] <- 0
+  fitted <- embedding %*% coefficients[-1, , drop = FALSE] +
+    rep(coefficients[1, ], each = nrow(embedding))
   if (non_negative) pmax(fitted, 0) else fitted
 }
 

@@ -8,10 +8,10 @@ abort_cantons <- function(message, kind, ..., .envir = parent.frame()) {
 }
 
 inform_cantons <- function(message, kind, ..., .envir = parent.frame()) {
-  cli::cli_inform(
-    message, class = c(paste0("cantons_message_", kind), "cantons_message"), ..., .envir = .envir
-  )
+  cli::cli_inform(message, class = message_classes(kind), ..., .envir = .envir)
 }
+
+message_classes <- function(kind) c(paste0("cantons_message_", kind), "cantons_message")
 
 # The outermost call into this package.
 user_call <- function() {

@@ -1,5 +1,5 @@
-# A matrix that stays in the core between jobs, at half the size that it would have in R. Jobs take
-# it for a matrix, and R can ask for its size and its rows. It lives only as long as one call.
+# A matrix or a graph that stays in the core between jobs, at half the size that it would have in R.
+# Jobs take it for the real thing, and R can ask for its size and rows. It never outlives one call.
 
 # `pointer` is what a job returned that was asked to `keep` its result, and `...` what else it said
 # of it. A graph knows the sum of its edges' `weight`, and has no rows to give.

@@ -22,11 +22,11 @@ check_n_domains <- function(n_domains, null = TRUE) {
   check_count(n_domains, max = max_domains, auto = TRUE, null = null)
 }
 
-check_enough_spots <- function(n_domains, coords, content) {
+check_enough_spots <- function(n_domains, coords, content, among = seq_len(nrow(coords))) {
   if (!is.numeric(n_domains)) {
     return(invisible())
   }
-  spots <- even_sample(seq_len(nrow(coords)), 10 * max_domains)
+  spots <- even_sample(among, 10 * max_domains)
   distinct <- sum(!duplicated(cbind(coords[spots, , drop = FALSE], content[spots])))
   if (n_domains > distinct) {
     abort_cantons(

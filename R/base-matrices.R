@@ -146,3 +146,6 @@ column_deviations <- function(matrix) {
   n <- nrow(matrix)
   sqrt(pmax(mean_squares(matrix) - unname(colMeans(matrix))^2, 0) * n / max(n - 1, 1))
 }
+
+# Some rows, as doubles without names.
+plain_rows <- function(matrix, rows) as_double(named_rows(matrix, rows, NULL))

@@ -1,7 +1,8 @@
 # Refusing a job that would not fit in memory, before any long work.
 
 check_memory <- function(bytes) {
-  available <- memory_limit()
+  # Asking the system takes milliseconds, which a small job would notice.
+  available <- if (bytes < 2e7 && is.null(getOption("cantons.memory"))) Inf else memory_limit()
   if (bytes > available) {
     abort_cantons(
       c(

@@ -66,8 +66,7 @@ label_like <- function(model, found, is_new, run) {
     clusters$labels <- sort(unique(known$labels))[clusters$labels]
   }
   if (is_new) {
-    points <- points[seq_len(nrow(points)), , drop = FALSE]
-    clusters$confidence <- clusters$confidence * familiarity(points, clusters$labels, known)
+    clusters$confidence <- clusters$confidence * familiarity(points, clusters$labels, known, run)
   }
   clusters
 }

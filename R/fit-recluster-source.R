@@ -1,19 +1,29 @@
 # What a stored result is clustered again from.
 
-stored_pictures <- function(fit, run) {
+# The fit's pictures of its `rows`, whose `graph` may be NULL.
+stored_pictures <- function(fit, rows, graph, run) {
   is_plain <- !is.null(fit$encoder) && length(fit$pictures) == 0 && !fit$reading$own_graph
-  if (is_plain) list(scores = unsmoothed_scores(fit, run)) else fit$pictures
+  if (is_plain) {
+    return(list(scores = unsmoothed_scores(fit, rows, graph, run)))
+  }
+  lapply(fit$pictures, plain_rows, rows)
 }
 
 # The embedding of large tissue is (I + lambda L)^-1 times its scores, on a graph that can be made
-# again. So the scores need not be stored.
-unsmoothed_scores <- function(fit, run) {
+# again. So the scores need not be stored. Those of all spots stay in the core.
+unsmoothed_scores <- function(fit, rows, graph, run) {
   study <- placed_study(fit, !is.na(fit$place), numeric(length(fit$place)), run, fit$place)
-  graph <- neighbour_graph(study, "knn", run)
-  embedding <- unname(fit$embedding[study$spots, , drop = FALSE])
-  laplacian <- Matrix::Diagonal(x = Matrix::colSums(graph)) - graph
-  weight <- fit$params$lambda / typical_weight(graph)
-  in_input_order(embedding + weight * as.matrix(laplacian %*% embedding), study)
+  is_whole <- identical(study$spots, rows)
+  if (!is_whole || is.null(graph)) {
+    graph <- neighbour_graph(study, "knn", run, keep = TRUE)
+  }
+  scores <- call_core(
+    "unsmooth",
+    values = fit$embedding, rows = study$spots,
+    penalty = standard_penalty(graph, fit$params$lambda), run = run
+  )
+  scores <- new_kept(scores, c(n_spots(study), ncol(fit$embedding)), run)
+  if (is_whole) scores else scores[study_rows(study)[rows], , drop = FALSE]
 }
 
 # Both give list(pictures, rows, all_at): the pictures of the sample `rows` on which bases are
@@ -29,9 +39,11 @@ scores_source <- function(scores, study, graph, fit, run) {
   rows <- learning_rows(scores, study$sample)
   sample <- with_typical_counts(sample_study(study, rows, run), params$typical_counts)
   scale <- if (params$scale_given) params$scale
-  encoded <- list(scores = take_rows(scores, rows), unpooled = fit$encoder$unpooled)
+  encoded <- list(scores = scores[rows, , drop = FALSE], unpooled = fit$encoder$unpooled)
   pictures <- new_pictures(sample, encoded, sub_graph(graph, rows), run, scale)
   along <- if (is_sample(sample)) graph else pictures$along
-  all_at <- \(i) smooth_over(scores, standard_penalty(along, pictures$strengths[[i]]), run)
+  all_at <- function(i) {
+    smooth_over(scores, standard_penalty(along, pictures$strengths[[i]]), run, keep = TRUE)
+  }
   list(pictures = pictures, rows = rows, all_at = all_at)
 }

@@ -127,14 +127,15 @@ write_clusters <- function(x, name, result, labels, reduction) {
 
 # list(labels, confidence, evidence). `settings` has `n_domains` and `method`.
 cluster_result <- function(result, study, settings, run) {
-  of_spots <- \(matrix, rows) as_double(unname(matrix[rows, , drop = FALSE]))
-  points <- of_spots(result$embedding, study$spots)
-  check_enough_spots(settings$n_domains, points, NULL)
+  # The consensus of a large fit never needs this copy.
+  delayedAssign("points", plain_rows(result$embedding, study$spots))
+  check_enough_spots(settings$n_domains, result$embedding, NULL, study$spots)
   by_consensus <- settings$method == "consensus"
   needs_graph <- !study$unplaced && (by_consensus || !is.numeric(settings$n_domains))
   graph <- if (needs_graph) neighbour_graph(study, "knn", run)
-  stored <- if (by_consensus && result$is_fitted) stored_pictures(result$fit, run)
-  stored <- lapply(stored, of_spots, result$rows[study$spots])
+  stored <- if (by_consensus && result$is_fitted) {
+    stored_pictures(result$fit, result$rows[study$spots], graph, run)
+  }
   source <- if (is.null(stored[["scores"]]) || is.null(graph) || result$fit$reading$own_graph) {
     given_source(stored[["labelled"]] %||% stored[["broad"]] %||% points, study, graph)
   } else {

@@ -38,14 +38,17 @@ restore_lost <- function(clusters, rows, labels) {
 }
 
 # From one for points that lie among the `known` ones of their label, to zero far from them.
-familiarity <- function(points, labels, known) {
+familiarity <- function(points, labels, known, run) {
   within <- within_scatter(known$points, known$labels) / nrow(known$points)
   ridge <- diag(0.05 * mean(diag(within)) + 1e-9, ncol(within))
   unit <- backsolve(chol(within + ridge), diag(ncol(within)))
   classes <- sort(unique(known$labels))
   centres <- group_means(known$points, known$labels)
-  distance <- \(points, labels) {
-    rowSums(((points - centres[match(labels, classes), , drop = FALSE]) %*% unit)^2)
+  distance <- function(points, labels) {
+    call_core(
+      "distances_from_own",
+      points = points, labels = match(labels, classes), centres = centres, unit = unit, run = run
+    )
   }
   usual <- tapply(distance(known$points, known$labels), known$labels, stats::quantile, 0.95)
   usual <- pmax(usual, stats::median(usual), 1e-9)

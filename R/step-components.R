@@ -6,13 +6,15 @@ penalty_term <- function(graph, weight) {
 }
 
 # (cI + L)^-1 values, `times` over, with each column's `shifts` as c. What only feeds a clustering
-# need not be `exact`.
+# need not be `exact`. With `keep`, the result stays in the core.
 smooth_over <- function(values, penalty, run, times = 1, exact = FALSE,
-                        shifts = rep(1, ncol(values))) {
-  call_core(
+                        shifts = rep(1, ncol(values)), keep = FALSE) {
+  smoothed <- call_core(
     "smooth",
-    values = values, penalty = penalty, shifts = shifts, times = times, rough = !exact, run = run
+    values = values, penalty = penalty, shifts = shifts, times = times, rough = !exact, keep = keep,
+    run = run
   )
+  if (keep) new_kept(smoothed, dim(values), run) else smoothed
 }
 
 # list(loadings, scores, values, squared_norm, means, converged, traces): the top eigenvectors of

@@ -18,7 +18,8 @@ report_normalisation <- function(study, recipes, normalize) {
   kinds <- vapply(study$modalities[chosen], `[[`, character(1), "kind")
   choices <- sprintf('%s as %s, by "%s"', chosen, taken_for[kinds], recipes[chosen])
   line <- paste0("Normalising ", paste(choices, collapse = "; "), ".")
-  inform_cantons("{line}", "recipes", .envir = rlang::env(line = line))
+  # It needs none of cli's markup, which would be a twentieth of a small fit.
+  rlang::inform(line, class = message_classes("recipes"))
 }
 
 # All of a modality's features, normalised but not scaled. `target` is the depth that spots are

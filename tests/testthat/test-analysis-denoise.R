@@ -88,3 +88,15 @@ test_that("bad arguments are named", {
   unplaced <- quick_fit(tissue$counts, graph = spatial_graph(tissue$coords))
   expect_cantons_error(denoise(unplaced, method = "impute", data = tissue$counts), "coords")
 })
+
+test_that("the regression is a linear model's, also on repeated, constant and tiny components", {
+  withr::local_seed(1)
+  plain <- matrix(stats::rnorm(600), 200)
+  values <- plain %*% matrix(1:6, 3) + stats::rnorm(400) + 50
+  measured <- seq_len(200) %% 7 > 0
+  expected <- cbind(1, plain) %*% stats::coef(stats::lm(values ~ plain, subset = measured))
+  awkward <- cbind(0, plain[, 1] + 100, 3, 1e-9 * plain[, 2], plain[, 1] - plain[, 2], plain[, 3])
+  for (embedding in list(plain, awkward)) {
+    expect_close(regress(values, embedding, measured, FALSE), expected, 1e-8)
+  }
+})

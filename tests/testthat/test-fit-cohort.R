@@ -28,7 +28,8 @@ test_that("a large cohort has the fields of its sections in memory", {
   fit <- find_domains(cohort(objects, identity), 3, batch = FALSE)
   rough <- replace(fit, "params", list(replace(fit$params, "lambda", 0)))
   scores <- predict(rough, objects)
-  expect_close(unsmoothed_scores(fit, new_run()), get_fit(scores)$embedding, 0.05)
+  unsmoothed <- unsmoothed_scores(fit, seq_along(fit$place), NULL, new_run())
+  expect_close(unsmoothed, get_fit(scores)$embedding, 0.05)
 })
 
 test_that("past a limit a cohort keeps its labels, and no embedding", {

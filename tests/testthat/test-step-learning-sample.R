@@ -139,5 +139,8 @@ test_that("the scores of large tissue follow from its embedding", {
   rough <- replace(fit, "params", list(replace(fit$params, "lambda", 0)))
   scores <- predict(rough, tissue$counts, tissue$coords, batch = FALSE)$embedding
   # What is left is the residual of a rough solution.
-  expect_close(unsmoothed_scores(fit, new_run()), scores, 0.05)
+  for (rows in list(order(fit$place), 900:1)) {
+    unsmoothed <- unsmoothed_scores(fit, rows, NULL, new_run())
+    expect_close(unsmoothed[seq_along(rows), , drop = FALSE], scores[rows, ], 0.05)
+  }
 })

@@ -78,6 +78,15 @@ impl Output {
         Self::Kept(Kept::Block(Arc::new(block)))
     }
 
+    /// A block for R, unless the core is to `keep` it.
+    pub fn block(block: Block, keep: bool) -> Self {
+        if keep {
+            Self::kept(block)
+        } else {
+            Self::Block(block)
+        }
+    }
+
     pub fn into_r(self, pool: &ThreadPool) -> Robj {
         match self {
             Self::Flag(flag) => flag.into(),

@@ -73,10 +73,7 @@ fn borrow_vector(vector: &Robj) -> Value<'_> {
 
 pub enum Value<'a> {
     Null,
-    Real {
-        values: &'a [f64],
-        rows: usize,
-    },
+    Real { values: &'a [f64], rows: usize },
     Integer(&'a [i32]),
     Text(&'a str),
     List(Vec<(&'a str, Value<'a>)>),

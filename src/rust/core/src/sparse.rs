@@ -64,7 +64,8 @@ pub fn from_rows(
 
     // Also in parallel, since first touching fresh memory costs more than filling it.
     let (mut columns, mut values) = (vec![0; starts[rows]], vec![0.0; starts[rows]]);
-    let targets: Vec<_> = split_rows(&mut columns, &mut values, pieces.iter().map(Vec::len)).collect();
+    let targets: Vec<_> =
+        split_rows(&mut columns, &mut values, pieces.iter().map(Vec::len)).collect();
     targets.into_par_iter().zip(pieces).for_each(|((columns, values), piece)| {
         for ((column, value), entry) in columns.iter_mut().zip(values).zip(piece) {
             (*column, *value) = entry;

@@ -84,3 +84,10 @@ record!(Explain<'a> { points: MatRef<'a, f64>, bases: Vec<Indices<'a>> });
 pub fn explained_shares(job: Explain, _: &Run) -> Result<Output> {
     Ok(cluster::explained_shares(job.points, &labels(job.bases)).into())
 }
+
+record!(Own<'a> { points: Cow<'a, Block>, labels: Indices<'a>, centres: Block, unit: Block });
+
+pub fn distances_from_own(job: Own, _: &Run) -> Result<Output> {
+    let labels = job.labels.labels();
+    Ok(cluster::distances_from_own(&job.points, &labels, &job.centres, &job.unit).into())
+}

@@ -4,7 +4,7 @@ use cantons_core::graph::{self, Combine};
 use cantons_core::{sparse, Block, Error, Result, Run, Sparse};
 use faer::MatRef;
 
-use crate::arguments::{points, positions, Gaps, Penalty, Graph};
+use crate::arguments::{points, positions, Gaps, Graph, Penalty};
 use crate::output::{named, Output};
 use crate::parse::{kinds, record, words, Indices};
 use crate::value::Kept;
@@ -115,6 +115,7 @@ record! {
         shifts: &'a [f64],
         times: usize,
         rough: bool,
+        keep: bool,
     }
 }
 
@@ -126,7 +127,18 @@ pub fn smooth(job: Smooth, run: &Run) -> Result<Output> {
     for _ in 0..job.times {
         values = laplacian.solve(&shifts, values, run)?;
     }
-    Ok(values.into())
+    Ok(Output::block(values, job.keep))
+}
+
+record!(Unsmooth<'a> { values: Block, rows: Indices<'a>, penalty: Penalty<'a> });
+
+/// `I + L` times some rows. The result stays in the core.
+pub fn unsmooth(job: Unsmooth, run: &Run) -> Result<Output> {
+    let smooth = job.values.select_rows(&job.rows.places());
+    drop(job.values);
+    let mut values = job.penalty.laplacian(smooth.rows())?.times(&smooth, run)?;
+    values.add_scaled(1.0, &smooth);
+    Ok(Output::kept(values))
 }
 
 record!(Validate<'a> { values: Block, probes: usize, penalty: Penalty<'a> });

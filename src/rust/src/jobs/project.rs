@@ -30,8 +30,7 @@ fn scores(view: View, loadings: &Block, run: &Run) -> Result<Block> {
 }
 
 pub fn project(job: Project, run: &Run) -> Result<Output> {
-    let scores = scores(job.view, &job.loadings, run)?;
-    Ok(if job.keep { Output::kept(scores) } else { scores.into() })
+    Ok(Output::block(scores(job.view, &job.loadings, run)?, job.keep))
 }
 
 record!(Outliers { scores: Block, width: f64, radial: f64 });
@@ -85,5 +84,5 @@ pub fn encode(job: Encode, run: &Run) -> Result<Output> {
     job.gaps.map_or(Ok(()), |gaps| gaps.fill(&mut total))?;
     let smoothed =
         job.penalty.laplacian(total.rows())?.rough(true).reversible().smooth(total, run)?;
-    Ok(if job.keep { Output::kept(smoothed) } else { smoothed.into() })
+    Ok(Output::block(smoothed, job.keep))
 }

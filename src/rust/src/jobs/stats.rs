@@ -5,7 +5,7 @@ use cantons_core::{stats, Block, Error, Result, Run};
 use faer::MatRef;
 use ndarray::Array2;
 
-use crate::arguments::{Modality, ModalityView, Graph};
+use crate::arguments::{Graph, Modality, ModalityView};
 use crate::output::{named, Output};
 use crate::parse::{record, Indices};
 

@@ -77,7 +77,13 @@ pub fn base_clusterings(view: &Block, bases: &Bases, run: &Run) -> Result<Vec<Ve
 }
 
 /// `pieces` hold the same spots as `view`.
-fn one_base(view: &Block, pieces: &[Tiles], bases: &Bases, rng: &mut impl Rng, run: &Run) -> Result<Vec<Vec<u32>>> {
+fn one_base(
+    view: &Block,
+    pieces: &[Tiles],
+    bases: &Bases,
+    rng: &mut impl Rng,
+    run: &Run,
+) -> Result<Vec<Vec<u32>>> {
     let lens = Lens::random(pieces[0].dims, bases.levels[bases.levels.len() / 2], rng);
     let size_power = rng.random_range(0.5..=1.0);
     let size = (SPOTS_PER_CLUSTER * bases.start).max(FEWEST_SPOTS).min(run.thresholds.base_sample);
@@ -119,7 +125,9 @@ fn one_base(view: &Block, pieces: &[Tiles], bases: &Bases, rng: &mut impl Rng, r
         label(&tiles)
     };
     let labels: Vec<_> = pieces.par_iter().map(label_piece).collect();
-    let at_level = |level| labels.iter().map(|piece| &piece[level]).map(Vec::as_slice).collect::<Vec<_>>().concat();
+    let at_level = |level| {
+        labels.iter().map(|piece| &piece[level]).map(Vec::as_slice).collect::<Vec<_>>().concat()
+    };
     Ok((0..classifiers.len()).map(at_level).collect())
 }
 

@@ -13,7 +13,9 @@ pub use consensus::{agreement, consensus, Clusterings};
 pub use discriminant::{discriminate, Verdicts};
 pub use kmeans::{kmeans, nearest_centres};
 pub use mixture::gaussian_mixture;
-pub use quality::{edge_counts, explained_shares, neighbour_agreement, EdgeCounts};
+pub use quality::{
+    distances_from_own, edge_counts, explained_shares, neighbour_agreement, EdgeCounts,
+};
 
 /// A label for each spot, and how sure it is, from zero to one.
 pub struct Assignment {

@@ -1,12 +1,14 @@
 //! How well clusterings fit a graph or an embedding.
 
+use std::ops::Range;
+
 use faer::{Mat, MatRef};
 use rayon::prelude::*;
 
 use super::consensus::{n_clusters, sizes, Clusterings};
-use crate::run::even_sample;
+use crate::run::{even_sample, ranges};
 use crate::simd::vectorized;
-use crate::{sparse, Sparse};
+use crate::{sparse, Block, Sparse};
 
 /// The share of each spot's edges, by weight, that lead to its own label. A spot without any gets
 /// `alone`.
@@ -79,10 +81,27 @@ pub fn explained_shares(points: MatRef<f64>, clusterings: &Clusterings) -> Vec<f
     clusterings.par_iter().map(share).collect()
 }
 
+/// Each point's squared distance from the centre of its label, once both are multiplied by `unit`.
+pub fn distances_from_own(
+    points: &Block,
+    labels: &[u32],
+    centres: &Block,
+    unit: &Block,
+) -> Vec<f32> {
+    let of_piece = |rows: Range<usize>| {
+        let offsets = Block::from_fn(rows.len(), points.cols(), |i, d| {
+            points.row(rows.start + i)[d] - centres.row(labels[rows.start + i] as usize)[d]
+        });
+        let offsets = offsets.into_times(unit);
+        (0..rows.len()).map(move |i| offsets.row(i).iter().map(|x| x * x).sum::<f32>())
+    };
+    ranges(points.rows(), 2048).into_par_iter().flat_map_iter(of_piece).collect()
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::testing::{dense, random_graph, seeded};
+    use crate::testing::{dense, random_block, random_graph, seeded};
 
     proptest::proptest! {
         #![proptest_config(seeded(32))]
@@ -106,13 +125,29 @@ mod tests {
     }
 
     #[test]
+    fn distances_from_the_own_centre_match_their_formula() {
+        let (points, centres, unit) =
+            (random_block(5000, 7, 1), random_block(3, 7, 2), random_block(7, 7, 3));
+        let labels: Vec<u32> = (0..5000).map(|i| i % 3).collect();
+        let offsets =
+            points.to_mat() - Mat::from_fn(5000, 7, |i, d| f64::from(centres.row(i % 3)[d]));
+        let found = distances_from_own(&points, &labels, &centres, &unit);
+        for (row, distance) in (offsets * unit.to_mat()).row_iter().zip(found) {
+            assert!((row.squared_norm_l2() / f64::from(distance) - 1.0).abs() < 1e-4);
+        }
+    }
+
+    #[test]
     fn unlabelled_spots_and_their_edges_are_not_counted() {
         let complete = sparse::from_rows((4, 4), &crate::Run::new(0), |i, row| {
             row.extend((0..4).filter(|&j| j as usize != i).map(|j| (j, 1.0)));
         });
         let bases = [vec![0, u32::MAX, 1, 1], vec![u32::MAX; 4]];
         let counts = edge_counts(&bases, &complete.unwrap(), 100);
-        assert_eq!([&counts[0].spots, &counts[0].edges, &counts[0].inside], [&[1., 2.], &[2., 4.], &[0., 2.]]);
+        assert_eq!(
+            [&counts[0].spots, &counts[0].edges, &counts[0].inside],
+            [&[1., 2.], &[2., 4.], &[0., 2.]]
+        );
         assert!(counts[1].spots.is_empty());
     }
 

@@ -21,8 +21,8 @@ use rayon::prelude::*;
 
 pub use contacts::{contacts, Contact};
 pub use distance::border_distances;
-pub use polyline::project_on_path;
 pub use patches::{patches, Patch, Patches, Ring, Shape};
+pub use polyline::project_on_path;
 
 use crate::{Result, Run};
 use sites::Sites;

@@ -79,11 +79,16 @@ pub fn summarize(source: &Source, transform: &Transform, run: &Run) -> Result<Su
         transform.apply(&column, &mut task.values, &mut task.zeros);
         let moments = &mut task.moments[transform.batches[column.spot] as usize];
         moments.resize(source.n_features, Moments::default());
-        let entries = task.values.iter().zip(&task.zeros).map(|(&value, &zero)| Moments::of(value, zero));
+        let entries =
+            task.values.iter().zip(&task.zeros).map(|(&value, &zero)| Moments::of(value, zero));
         vectorized!(if column.features.len() == moments.len() {
             moments.iter_mut().zip(entries).for_each(|(moments, entry)| moments.add(entry));
         } else {
-            column.features.iter().zip(entries).for_each(|(&j, entry)| moments[j as usize].add(entry));
+            column
+                .features
+                .iter()
+                .zip(entries)
+                .for_each(|(&j, entry)| moments[j as usize].add(entry));
         });
         let total = sum(&task.values);
         task.totals.push((column.spot, total, column.values.len()));
