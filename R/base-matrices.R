@@ -119,7 +119,8 @@ table_columns <- function(table) {
   columns <- if (!inherits(table, c("data.frame", "DataFrame"))) {
     values <- as.matrix(table)
     # By place, since a column would come with a copy of the row names.
-    lapply(seq_len(ncol(values)) - 1, \(j) values[seq.int(j * nrow(values) + 1, length.out = nrow(values))])
+    n <- nrow(values)
+    lapply(seq_len(ncol(values)) - 1, \(j) values[seq.int(j * n + 1, length.out = n)])
   } else {
     as.list(table)
   }

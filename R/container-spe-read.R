@@ -52,7 +52,8 @@ container_modalities.SingleCellExperiment <- function(x, assay, layer) {
   main_names <- main_experiment_names(x)
   check_known(assay, c(main_names, alternatives, main_layers), "assay")
 
-  lapply(modality_requests(assay %||% raw_experiment_name(x), layer), function(one) {
+  default <- raw_experiment_name(main %||% "main", alternatives)
+  lapply(modality_requests(assay %||% default, layer), function(one) {
     if (one$assay %in% alternatives) {
       experiment <- SingleCellExperiment::altExp(x, one$assay, withDimnames = FALSE)
       modality <- experiment_modality(experiment, one$assay, one$layer)
@@ -67,9 +68,8 @@ container_modalities.SingleCellExperiment <- function(x, assay, layer) {
 }
 
 # as.SingleCellExperiment() makes Seurat's default assay the main experiment, whatever it holds.
-raw_experiment_name <- function(x) {
-  main <- SingleCellExperiment::mainExpName(x) %||% "main"
-  raw <- Filter(Negate(is_derived_name), SingleCellExperiment::altExpNames(x))
+raw_experiment_name <- function(main, alternatives) {
+  raw <- Filter(Negate(is_derived_name), alternatives)
   rna <- Filter(\(name) modality_kind(name) == "rna", raw)
   c(if (is_derived_name(main)) c(rna, raw), main)[[1]]
 }

@@ -16,8 +16,8 @@ read_tissue <- function(x, reading = new_reading()) {
   tissue$modalities <- lapply(modalities, fitted_part)
   tissue$batch <- read_batch(containers, spots, reading$batch, tissue)
   tissue$reading <- save_reading(reading, modalities, tissue)
-  placing <- c("coords", "sample")
-  tissue$self_placed <- is.null(tissue$notes) && identical(tissue$reading[placing], reading[placing])
+  asked <- c("coords", "sample")
+  tissue$self_placed <- is.null(tissue$notes) && identical(tissue$reading[asked], reading[asked])
   report_left_out(tissue, sum(measured))
   tissue
 }

@@ -6,7 +6,7 @@ sections <- list(
 invisible(fit_section(find_domains, sections[[1]]))
 numbers <- c(10, 80, sized(200, NULL))
 times <- over(section = names(sections), n_domains = numbers, fun = function(section, n_domains) {
-  c(seconds = seconds(fit_section(find_domains, sections[[section]], n_domains)))
+  c(seconds = seconds(fit_section(find_domains, sections[[section]], n_domains), times = 3))
 })
 save_result(times, "many-domains")
 

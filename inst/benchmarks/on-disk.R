@@ -3,7 +3,8 @@
 spots <- c("135 genes" = sized(2e5, 4000), "18,000 genes" = sized(7e4, 4000))
 
 run <- function(section) {
-  time <- seconds(fit <- fit_section(find_domains, section))
+  # One collection of R's garbage is a third of a run, so the median counts.
+  time <- seconds(fit <- fit_section(find_domains, section), times = 3)
   list(seconds = time, domain = fit$domain)
 }
 
@@ -15,7 +16,7 @@ costs <- over(kind = names(spots), fun = function(kind) {
   data.frame(
     spots = spots[[kind]], counts = c("in memory", "on disk"),
     seconds = vapply(runs, `[[`, 1, "seconds"),
-    read_seconds = c(NA, seconds(methods::as(stored, "dgCMatrix"))),
+    read_seconds = c(NA, seconds(methods::as(stored, "dgCMatrix"), times = 3)),
     agreement = ari(runs[[1]]$domain, runs[[2]]$domain)
   )
 })

@@ -37,7 +37,7 @@ impl<'a> Mixture<'a> {
     /// The inverse covariance times each mean.
     fn directions(&self) -> Result<Mat<f64>> {
         let (dims, n) = (self.points.dims, self.points.len as f64);
-        let sums = Mat::from_fn(dims, self.sizes.len(), |d, c| self.means[(d, c)] * self.sizes[c]);
+        let sums = &self.means * faer::ColRef::from_slice(&self.sizes).as_diagonal();
         let mut within = (&self.scatter - sums * self.means.transpose()) / n;
         let trace = |matrix: &Mat<f64>| matrix.diagonal().column_vector().sum();
         // The second term keeps a singular covariance invertible.
@@ -59,13 +59,14 @@ impl<'a> Mixture<'a> {
     pub fn step(&mut self) -> Result<()> {
         let (classifier, dims) = (self.classifier()?, self.points.dims);
         let mut shares = classifier.buffer();
-        let shares = &mut shares[..];
+        let (shares, mut likely) = (&mut shares[..], Vec::new());
         // A row per component: its sum, then its size.
         let mut sums = vec![Lanes::ZERO; classifier.classes * (dims + 1)];
         vectorized!(for (index, tile) in self.points.iter().enumerate() {
             classifier.score(tile, shares);
-            softmax(&mut shares[..classifier.classes], self.points.mask(index));
-            for (&share, row) in shares.iter().zip(sums.chunks_exact_mut(dims + 1)) {
+            softmax(&mut shares[..classifier.classes], self.points.mask(index), &mut likely);
+            for &c in &likely {
+                let (share, row) = (shares[c], &mut sums[c * (dims + 1)..][..=dims]);
                 for (sum, &x) in row.iter_mut().zip(tile) {
                     *sum += x * share;
                 }
@@ -86,10 +87,19 @@ impl<'a> Mixture<'a> {
         // The factor is at least half the smaller size, which spares most pairs the power.
         let floors: Vec<f64> = sizes.iter().map(|size| (0.499 * size).powf(size_power)).collect();
         let (mut least, mut pair) = (f64::INFINITY, (0, 1));
-        for b in 1..sizes.len() {
-            for (a, product) in products.col_as_slice(b)[..b].iter().enumerate() {
-                let distance = squares[a] + squares[b] - 2.0 * product;
-                if distance * floors[a].min(floors[b]) <= least.max(0.0) {
+        vectorized!(for b in 1..sizes.len() {
+            let (square, floor, bound) = (squares[b], floors[b], least.max(0.0));
+            let others = products.col_as_slice(b)[..b].iter().zip(&squares).zip(&floors);
+            let candidates = others.map(|((product, other), &other_floor)| {
+                let distance = other + square - 2.0 * product;
+                (distance, distance * if other_floor < floor { other_floor } else { floor })
+            });
+            // Most components have no partner that could win, and this test vectorises.
+            if !candidates.clone().fold(false, |any, (_, at_least)| any | (at_least <= bound)) {
+                continue;
+            }
+            for (a, (distance, at_least)) in candidates.enumerate() {
+                if at_least <= least.max(0.0) {
                     let size = sizes[a] * sizes[b] / (sizes[a] + sizes[b]);
                     let cost = distance * size.powf(size_power);
                     if cost < least {
@@ -97,7 +107,7 @@ impl<'a> Mixture<'a> {
                     }
                 }
             }
-        }
+        });
         Ok(pair)
     }
 
@@ -106,10 +116,11 @@ impl<'a> Mixture<'a> {
         let (a, b) = self.cheapest_pair(size_power)?;
         let share = self.sizes[b] / (self.sizes[a] + self.sizes[b]);
         self.sizes[a] += self.sizes.remove(b);
-        self.means = Mat::from_fn(self.points.dims, self.sizes.len(), |d, c| match c {
-            c if c == a => (1.0 - share) * self.means[(d, a)] + share * self.means[(d, b)],
-            c => self.means[(d, c + usize::from(c >= b))],
-        });
+        let joined = self.means.col(a) * (1.0 - share) + self.means.col(b) * share;
+        self.means.col_mut(a).copy_from(joined);
+        let later = self.means.get(.., b + 1..).to_owned();
+        self.means.truncate(self.points.dims, self.sizes.len());
+        self.means.get_mut(.., b..).copy_from(later);
         Ok(())
     }
 }
@@ -117,21 +128,33 @@ impl<'a> Mixture<'a> {
 /// The size of an empty component.
 const TINY: f64 = 1e-6;
 
-/// Turns scores into probabilities that sum to `total`.
+/// A class whose score is this far below the best has a share that single precision can't add.
+const NEGLIGIBLE: f32 = -20.0;
+
+/// Turns scores into probabilities that sum to `total`, but only those of the classes that are
+/// `likely` in some lane. A tile's spots lie together, so of many classes most are not.
 #[inline(always)]
-fn softmax(scores: &mut [Lanes], total: Lanes) {
+fn softmax(scores: &mut [Lanes], total: Lanes, likely: &mut Vec<usize>) {
     let mut top = scores[0];
     for &score in &*scores {
         top = top.max(score);
     }
     let mut sum = Lanes::ZERO;
-    for score in &mut *scores {
-        *score = (*score - top).map(exp);
-        sum += *score;
+    // Always write and sometimes advance: a branch here would be unpredictable.
+    likely.resize(scores.len(), 0);
+    let mut count = 0;
+    for (class, &score) in scores.iter().enumerate() {
+        likely[count] = class;
+        count += usize::from((score - top).0.iter().fold(false, |any, &x| any | (x > NEGLIGIBLE)));
+    }
+    likely.truncate(count);
+    for &class in &*likely {
+        scores[class] = (scores[class] - top).map(exp);
+        sum += scores[class];
     }
     let scale = total.zip(sum, |total, sum| total / sum);
-    for score in scores {
-        *score = *score * scale;
+    for &class in &*likely {
+        scores[class] = scores[class] * scale;
     }
 }
 
@@ -162,10 +185,11 @@ pub fn gaussian_mixture(
         let mut tiles = Tiles::new(points, &rows.collect::<Vec<_>>(), points.cols());
         tiles.subtract(&origin);
         let (mut shares, mut posterior) = (classifier.buffer(), Vec::new());
+        let mut likely = Vec::new();
         for tile in tiles.iter() {
             classifier.score(tile, &mut shares);
-            softmax(&mut shares[..k], Lanes::splat(1.0));
-            posterior.extend(shares[..k].iter().fold(Lanes::ZERO, |top, &share| top.max(share)).0);
+            softmax(&mut shares[..k], Lanes::splat(1.0), &mut likely);
+            posterior.extend(likely.iter().fold(Lanes::ZERO, |top, &c| top.max(shares[c])).0);
         }
         classifier.classify(&tiles).into_iter().zip(posterior).collect::<Vec<_>>()
     };
