@@ -76,7 +76,7 @@ covered_spots <- function(modality) {
 
 # The modality on `spots` (distinct indices), in that order.
 subset_modality <- function(modality, spots) {
-  if (is_every_row(spots, modality$n_spots)) {
+  if (length(modality$parts) == 1 && is_every_row(spots, modality$n_spots)) {
     return(modality)
   }
   index <- rep(NA_integer_, modality$n_spots)

@@ -7,7 +7,8 @@
 distinct_trial <- function(pictures, k, run) {
   trials <- list()
   for (i in seq_len(max(pictures$middle - 1, 0))) {
-    trials[[i]] <- try_picture(pictures, i, k, run)
+    # Choosing the number may have tried it already.
+    trials[[i]] <- rlang::env_cache(pictures$made, paste(i, k), try_picture(pictures, i, k, run))
     if (trials[[i]]$agreement >= tuning$trial_agreement && trials[[i]]$is_firm) break
   }
   agreement <- vapply(trials, `[[`, numeric(1), "agreement")

@@ -32,12 +32,12 @@ learn_encoder <- function(study, views, graph, run) {
   }
   scores <- stacked %*% axes
   inverse <- ridge_inverse(crossprod(scores))
-  regress <- \(view) view$scale * view$loadings %*% crossprod(view$scores, scores) %*% inverse
+  loadings_of <- \(view) view$scale * view$loadings %*% crossprod(view$scores, scores) %*% inverse
   list(
     parts = c(rotate(halves[[1]], is_first), rotate(halves[[2]], !is_first)), weights = weights,
     unpooled = t(axes[is_first, , drop = FALSE]),
     scores = fill_empty(scores, empty_spots(views), graph),
-    loadings = lapply(reduced, regress)
+    loadings = lapply(reduced, loadings_of)
   )
 }
 

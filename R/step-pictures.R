@@ -3,8 +3,8 @@
 
 # list(graph, along, strengths, graded, middle, scores). `along` is the graph that smoothing
 # follows. Tissue without distinct domains is clustered at the `graded` among the `strengths`, and
-# labelled at the `middle` one. Pictures are made when first asked for. `encoded` is list(scores,
-# unpooled), as learn_encoder() gives them.
+# labelled at the `middle` one. Pictures and their trials are `made` when first asked for. `encoded`
+# is list(scores, unpooled), as learn_encoder() gives them.
 new_pictures <- function(study, encoded, graph, run, scale = NULL) {
   unpooled <- encoded$scores %*% encoded$unpooled
   unit <- smoothing_unit(unpooled, graph, run) * typical_weight(graph)
@@ -40,16 +40,14 @@ given_pictures <- function(points, graph) {
 
 # Smoothing changes which directions matter most, and the bases favour the first.
 picture_at <- function(pictures, i, run) {
-  key <- as.character(i)
-  if (is.null(pictures$made[[key]])) {
+  rlang::env_cache(pictures$made, as.character(i), {
     strength <- pictures$strengths[[i]]
     # Pooling blurs a thin structure, and so does the grain of the layers that it crosses.
     is_fine <- strength < 0.99 * pictures$unit
     scores <- if (is_fine) pictures$unpooled else pictures$scores
     graph <- if (is_fine) pictures$graph else pictures$along
-    pictures$made[[key]] <- make_picture(scores, standard_penalty(graph, strength), run)
-  }
-  pictures$made[[key]]
+    make_picture(scores, standard_penalty(graph, strength), run)
+  })
 }
 
 # The scores smoothed, and turned to their principal `axes`. The picture stays in the core, and

@@ -77,3 +77,23 @@ test_that("new labels remember the fit and the reduction behind them", {
   expect_identical(result[c("name", "domain")], list(name = "finest", domain = tissue$sample))
   expect_identical(result[c("fit", "embedding")], read_result(fitted)[c("fit", "embedding")])
 })
+
+test_that("a fit knows without reading again whether its object holds its positions", {
+  tissue <- plain_tissue(n_sections = 2)
+  object <- as_spe(tissue)
+  object$across <- tissue$coords[, 1]
+  object$down <- tissue$coords[, 2]
+  readings <- list(
+    list(), list(sample = FALSE), list(coords = c("across", "down"), sample = "sample_id"),
+    list(coords = 2 * unname(tissue$coords)), list(sample = rep(1:4, each = 120))
+  )
+  known <- vapply(readings, function(reading) {
+    study <- open_study(object, do.call(new_reading, reading), new_run())
+    fitted <- suppressMessages(do.call(quick_fit, c(list(object), reading)))
+    expect_identical(
+      fit_entry(fitted, "graphpca")$own, own_positions(list(object), get_fit(fitted))
+    )
+    study$self_placed
+  }, NA)
+  expect_identical(known, c(TRUE, TRUE, TRUE, FALSE, FALSE))
+})
