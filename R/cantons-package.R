@@ -41,7 +41,7 @@
 #' | Neighbours of a spot (`k_spatial`, `k_max`, ...) | 500 |
 #' | Strength of smoothing (`lambda`, `alpha_spatial`, ...) | 1e6 |
 #' | SMODEL's base clusterings | 500 |
-#' | Features that are imputed, or that `run_*()` fit in one modality of a large [cohort()] | 5,000 |
+#' | Imputed features, or those that `run_*()` fit in one modality of a large [cohort()] | 5,000 |
 #' | The largest value in a modality | 1e9, and at least 1e-9: the core uses single precision |
 #'
 #' Smoothing stops with a `numerical` error where strength times weight passes about 1e8 on some

@@ -51,7 +51,7 @@ points up.
    Neighbours of a spot (\code{k_spatial}, \code{k_max}, ...) \tab 500 \cr
    Strength of smoothing (\code{lambda}, \code{alpha_spatial}, ...) \tab 1e6 \cr
    SMODEL's base clusterings \tab 500 \cr
-   Features that are imputed, or that \verb{run_*()} fit in one modality of a large \code{\link[=cohort]{cohort()}} \tab 5,000 \cr
+   Imputed features, or those that \verb{run_*()} fit in one modality of a large \code{\link[=cohort]{cohort()}} \tab 5,000 \cr
    The largest value in a modality \tab 1e9, and at least 1e-9: the core uses single precision \cr
 }
 
