@@ -43,8 +43,8 @@ speckle <- function(scores, graph) {
 }
 
 # The two ends of some evenly spaced edges.
-edge_sample <- function(graph, size = 10000) {
-  edges <- even_sample(seq_along(graph@i), size)
+edge_sample <- function(graph) {
+  edges <- even_sample(seq_along(graph@i), 10000)
   list(graph@i[edges] + 1L, findInterval(edges - 1L, graph@p))
 }
 

@@ -17,10 +17,13 @@ hold_features <- function(study, features) {
 # The modality in memory, if it is small or is a `panel` of at most that many features. Nobody has
 # counted its zeros yet, so a panel must fit even if it has none.
 hold_if_small <- function(modality, panel) {
+  if (!is_on_disk(modality)) {
+    return(modality)
+  }
   features <- seq_along(modality$features)
   is_panel <- length(features) <= panel &&
     entry_bytes * length(features) * modality$n_spots < memory_limit() / 2
-  is_held <- is_on_disk(modality) && (is_panel || estimated_bytes(modality) <= held_bytes())
+  is_held <- is_panel || estimated_bytes(modality) <= held_bytes()
   if (is_held) hold_modality(modality, features) else modality
 }
 

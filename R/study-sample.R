@@ -9,7 +9,7 @@ sample_study <- function(study, spots, run) {
 
 # The same, but of the modalities' summaries only the `oddities` are left.
 take_study_spots <- function(study, spots) {
-  sample <- replace(study, "origins", list(study$spots))
+  sample <- replace(study, "origins", list(study$spots[spots]))
   sample$modalities <- lapply(study$modalities, function(modality) {
     modality$raw <- modality$raw["oddities"]
     detach_values(subset_modality(modality, spots))
@@ -22,7 +22,6 @@ take_study_spots <- function(study, spots) {
   sample[c("sample", "batch")] <- lapply(study[c("sample", "batch")], \(f) drop_levels(f[spots]))
   sample$graph <- if (!is.null(study$graph)) sub_graph(study$graph, spots)
   sample$whole <- list(sections = tabulate(study$sample), batches = nlevels(study$batch))
-  sample$origins <- study$spots[spots]
   as_own_input(sample)
 }
 

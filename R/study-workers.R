@@ -2,8 +2,9 @@
 #'
 #' A cohort names sections that need never be in memory together. The fitting functions,
 #' [domain_markers()] and [summarize_domains()] take it as `x`. They load each section a fixed
-#' number of times (three at most, for [find_domains()]) and keep only summaries. Past a million
-#' spots, the fit of [find_domains()] holds no embedding: see `vignette("large-data")`.
+#' number of times (three at most, for [find_domains()]), and keep only summaries and a bounded part
+#' of the counts. Past a million spots, the fit of [find_domains()] holds no embedding: see
+#' `vignette("large-data")`.
 #' [add_domains()] writes the fit into a section.
 #'
 #' Work is sent through the future package, so [future::plan()] decides where sections are loaded:

@@ -19,8 +19,9 @@ A \code{cantons_cohort}.
 \description{
 A cohort names sections that need never be in memory together. The fitting functions,
 \code{\link[=domain_markers]{domain_markers()}} and \code{\link[=summarize_domains]{summarize_domains()}} take it as \code{x}. They load each section a fixed
-number of times (three at most, for \code{\link[=find_domains]{find_domains()}}) and keep only summaries. Past a million
-spots, the fit of \code{\link[=find_domains]{find_domains()}} holds no embedding: see \code{vignette("large-data")}.
+number of times (three at most, for \code{\link[=find_domains]{find_domains()}}), and keep only summaries and a bounded part
+of the counts. Past a million spots, the fit of \code{\link[=find_domains]{find_domains()}} holds no embedding: see
+\code{vignette("large-data")}.
 \code{\link[=add_domains]{add_domains()}} writes the fit into a section.
 }
 \details{

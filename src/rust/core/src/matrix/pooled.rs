@@ -95,10 +95,8 @@ impl<'a> Pooling<'a> {
         let step = sparse::from_rows(graph.shape(), run, |i, row| {
             let scale = self.share / sparse::row(&graph, i).1.iter().sum::<f32>();
             let others = sparse::entries(&graph, i).filter(|edge| edge.0 != i && edge.1 > 0.0);
-            let step = |(j, weight): (usize, f32)| (j as u32, scale * weight);
-            row.extend(others.clone().take_while(|edge| edge.0 < i).map(step));
+            row.extend(others.map(|(j, weight)| (j as u32, scale * weight)));
             row.push((i as u32, 1.0 - self.share));
-            row.extend(others.skip_while(|edge| edge.0 < i).map(step));
         })?;
         let depths = Block::from_fn(spots.len(), 1, |i, _| self.depths[spots[i]] as f32);
         let (first, steps) = (spots.partition_point(|&spot| spot < own.start), self.steps);
